@@ -1,0 +1,23 @@
+#include "base/buffer.h"
+
+#include <stdlib.h>
+
+void *wv_buffer_reserve(wv_buffer *buffer, size_t count, size_t item_size) {
+    if (item_size && count > SIZE_MAX / 2 / item_size) return NULL;
+    size_t size = count * item_size;
+    if (!buffer->allocation || size > buffer->capacity) {
+        wv_buffer_free(buffer);
+        size += size / 4;
+        /* A line of slack at each end: for alignment, and so that no other thread shares one. */
+        buffer->allocation = calloc(size + 2 * WV_CACHE_LINE, 1);
+        if (!buffer->allocation) return NULL;
+        buffer->capacity = size;
+    }
+    char *start = buffer->allocation;
+    return start + (WV_CACHE_LINE - (uintptr_t)start % WV_CACHE_LINE);
+}
+
+void wv_buffer_free(wv_buffer *buffer) {
+    free(buffer->allocation);
+    *buffer = (wv_buffer){0};
+}

@@ -1,0 +1,52 @@
+/* The few things that C11 leaves to each compiler. */
+#ifndef WV_COMPILER_H
+#define WV_COMPILER_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__x86_64__) || defined(_M_X64)
+#define WV_X86 1
+#elif defined(__aarch64__) || defined(_M_ARM64)
+#define WV_ARM 1
+#endif
+
+#define WV_CACHE_LINE 64
+#define WV_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define WV_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#if defined(__GNUC__)
+#define WV_INLINE static inline __attribute__((always_inline))
+#define WV_UNROLL _Pragma("GCC unroll 16")
+#define wv_prefetch(address) __builtin_prefetch(address)
+#define wv_popcount(bits) ((unsigned)__builtin_popcountll(bits))
+#define wv_lowest_bit(bits) ((unsigned)__builtin_ctzll(bits))
+#else
+#include <intrin.h>
+#define WV_INLINE static __forceinline
+#define WV_UNROLL
+#ifdef WV_X86
+#define wv_prefetch(address) _mm_prefetch((const char *)(address), _MM_HINT_T0)
+#define wv_popcount(bits) ((unsigned)__popcnt64(bits))
+#else
+#define wv_prefetch(address) __prefetch(address)
+#define wv_popcount(bits) _CountOneBits64(bits)
+#endif
+WV_INLINE unsigned wv_lowest_bit(uint64_t bits) {
+    unsigned long index;
+    _BitScanForward64(&index, bits);
+    return index;
+}
+#endif
+
+WV_INLINE size_t wv_ceil_div(size_t n, size_t divisor) { return (n + divisor - 1) / divisor; }
+
+WV_INLINE size_t wv_round_up(size_t n, size_t step) { return wv_ceil_div(n, step) * step; }
+
+WV_INLINE void wv_prefetch_row(const float *row, size_t dim) {
+    for (size_t k = 0; k < dim; k += WV_CACHE_LINE / sizeof(float)) wv_prefetch(row + k);
+    wv_prefetch(row + dim - 1);
+}
+
+#endif

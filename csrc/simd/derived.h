@@ -1,0 +1,10 @@
+/* Vector functions built from the primitives, the same for every target. */
+
+WV_INLINE vec vec_zero(void) { return vec_set(0.0f); }
+
+/* Rows need no padding. The last vector of a row of dim >= VEC_WIDTH floats is the one that ends
+ * with the row, so it may overlap the one before. This mask is 0 on the overlap, 1 elsewhere. */
+WV_INLINE vec vec_tail_mask(size_t dim) {
+    static const float steps[32] = {[16] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
+    return vec_load(steps + 16 - (wv_round_up(dim, VEC_WIDTH) - dim));
+}

@@ -1,0 +1,1 @@
+"""Fast, repeatable word embeddings with gensim's API."""

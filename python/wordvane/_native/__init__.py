@@ -1,0 +1,1 @@
+"""The Cython modules, built from src/."""

@@ -1,0 +1,1 @@
+"""What users hold, at gensim's import paths."""

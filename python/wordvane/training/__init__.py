@@ -1,0 +1,1 @@
+"""Running the kernels: schedules, progress and checkpoints."""
