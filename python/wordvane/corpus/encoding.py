@@ -1,0 +1,163 @@
+"""One pass over whatever a user gives as a corpus, into an `EncodedCorpus`."""
+
+import io
+import os
+import sys
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane._native.lexicon import Lexicon, SentenceEncoder
+from wordvane._native.tokens import renumber
+from wordvane.corpus.encoded import CorpusBuilder, EncodedCorpus, Tokens
+from wordvane.corpus.readers import LineSentence, PathLineSentences, TextCorpus
+from wordvane.keys import is_integer_array
+from wordvane.progress import progress_bar
+
+DEFAULT_MEMORY = 2**30
+CHUNK_TOKENS = 1 << 17
+_MAX_READING_THREADS = 4  # one thread decodes and merges, and cannot feed more
+
+Block = TypeVar("Block")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    threads: int = 1
+    memory: int = DEFAULT_MEMORY  # bytes of tokens to hold before using a file
+    progress: bool | None = None
+
+
+class NativeCorpus(ABC):
+    """A corpus that can give its tokens without making a Python list for each sentence."""
+
+    @abstractmethod
+    def encode_pass(self, options: ReadOptions) -> EncodedCorpus: ...
+
+    @abstractmethod
+    def is_fixed(self) -> bool:
+        """See the function `is_fixed`."""
+
+
+def choose_corpus(sentences: Any, corpus_file: Any = None, encoding: str = "utf-8") -> Any:
+    """The one of gensim's two arguments that was given, with a path or open file as a reader."""
+    if (sentences is None) == (corpus_file is None):
+        raise TypeError("Pass a corpus either as an iterable of sentences or as corpus_file=.")
+    corpus = corpus_file if sentences is None else sentences
+    if isinstance(corpus, str | os.PathLike) and os.path.isdir(corpus):
+        return PathLineSentences(corpus, None, encoding=encoding)
+    if isinstance(corpus, str | os.PathLike | io.IOBase):
+        return LineSentence(corpus, None, encoding=encoding)  # type: ignore[arg-type]
+    if corpus_file is not None:
+        raise TypeError(f"corpus_file must be a path, not {type(corpus).__name__}.")
+    if not isinstance(corpus, Iterable | NativeCorpus) and not hasattr(corpus, "__getitem__"):
+        raise TypeError(f"A corpus must be a path or an iterable of sentences, not {corpus!r}.")
+    return corpus
+
+
+def is_fixed(corpus: Any) -> bool:
+    """Whether one pass serves every epoch. Other iterables may give new data on each pass."""
+    if isinstance(corpus, NativeCorpus):
+        return corpus.is_fixed()
+    pandas = sys.modules.get("pandas")
+    return (
+        type(corpus) in (list, tuple)
+        or isinstance(corpus, np.ndarray | Iterator)
+        or (pandas is not None and isinstance(corpus, pandas.Series))
+        or _is_plain_text(corpus)
+    )
+
+
+def encode(corpus: Any, options: ReadOptions) -> EncodedCorpus:
+    """Reads what `choose_corpus` returned, once."""
+    if isinstance(corpus, NativeCorpus):
+        return corpus.encode_pass(options)
+    lexicon = Lexicon()
+    if _is_plain_text(corpus):
+        blocks = (block.encode() for block in corpus.text_blocks())
+        chunks = encode_blocks(lexicon, blocks, Lexicon.encode_text, options.threads)
+        return collect(lexicon, chunks, options, corpus.max_sentence_length)
+    if isinstance(corpus, np.ndarray) and corpus.ndim == 2 and is_integer_array(corpus):
+        rows = _row_blocks(corpus)
+        chunks = encode_blocks(lexicon, rows, Lexicon.encode_integers, options.threads)
+        return collect(lexicon, chunks, options)
+    return collect(lexicon, SentenceEncoder(lexicon, corpus, CHUNK_TOKENS), options)
+
+
+def collect(
+    lexicon: Lexicon,
+    chunks: Iterable[Tokens],
+    options: ReadOptions,
+    max_sentence_length: int | None = None,
+) -> EncodedCorpus:
+    """The corpus that the chunks make, one after another."""
+    with (
+        CorpusBuilder(lexicon, options.memory, max_sentence_length) as builder,
+        progress_bar(options.progress, "reading") as advance,
+    ):
+        for tokens in chunks:
+            builder.append(tokens)
+            advance(len(tokens))
+        return builder.finish(chunks.empty_count if isinstance(chunks, SentenceEncoder) else 0)
+
+
+def _is_plain_text(corpus: Any) -> bool:
+    """False for a reader's subclass that changes what iterating gives."""
+    return isinstance(corpus, TextCorpus) and type(corpus).__iter__ is TextCorpus.__iter__
+
+
+def _row_blocks(matrix: NDArray[Any]) -> Iterator[NDArray[np.int64]]:
+    rows = max(1, CHUNK_TOKENS // max(1, matrix.shape[1]))
+    for start in range(0, len(matrix), rows):
+        yield np.require(matrix[start : start + rows], np.int64, "CAE")
+
+
+class _Reader:
+    """A thread's own lexicon, and the ids that its words have in the shared one."""
+
+    def __init__(self) -> None:
+        self.lexicon = Lexicon()
+        self._shared_ids = bytearray()
+
+    def share(self, tokens: Tokens, shared: Lexicon) -> Tokens:
+        known = len(self._shared_ids) // tokens.itemsize
+        self._shared_ids += shared.adopt(self.lexicon, known).data
+        renumber(tokens, np.frombuffer(self._shared_ids, np.uint32))
+        return tokens
+
+
+def encode_blocks(
+    lexicon: Lexicon,
+    blocks: Iterable[Block],
+    encode_block: Callable[[Lexicon, Block], Tokens],
+    threads: int,
+) -> Iterator[Tokens]:
+    """Encodes blocks in parallel, into the very ids that one thread would give.
+
+    A word's first block is also where it is new to that block's reader, so merging the readers'
+    new words in block order keeps the order of first appearance.
+    """
+    if threads == 1:
+        yield from (encode_block(lexicon, block) for block in blocks)
+        return
+    readers = deque(_Reader() for _ in range(min(threads, _MAX_READING_THREADS)))
+    busy: deque[tuple[_Reader, Future[Tokens]]] = deque()
+    with ThreadPoolExecutor(len(readers), "wordvane-read") as pool:
+        for block in blocks:
+            tokens = None
+            if readers:
+                reader = readers.popleft()
+            else:
+                reader, result = busy.popleft()
+                tokens = reader.share(result.result(), lexicon)
+            busy.append((reader, pool.submit(encode_block, reader.lexicon, block)))
+            if tokens is not None:
+                yield tokens
+        for reader, result in busy:
+            yield reader.share(result.result(), lexicon)

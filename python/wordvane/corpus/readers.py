@@ -1,0 +1,123 @@
+"""Corpora stored as text files. Iterating gives lists of words; models read them natively."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from pathlib import Path
+
+from wordvane import parameters
+from wordvane.corpus.text import Source, read_blocks
+
+MAX_WORDS_IN_BATCH = 10_000
+
+
+class TextCorpus(ABC):
+    """Words between white space, and sentences between line ends.
+
+    A sentence longer than `max_sentence_length` (None for no limit) becomes several.
+    """
+
+    def __init__(self, max_sentence_length: int | None, encoding: str) -> None:
+        self.max_sentence_length = parameters.optional_integer(
+            "max_sentence_length", max_sentence_length, 1
+        )
+        self.encoding = encoding
+
+    @abstractmethod
+    def text_blocks(self) -> Iterator[str]:
+        """The text, as `read_blocks` cuts it."""
+
+    def __iter__(self) -> Iterator[list[str]]:
+        longest = self.max_sentence_length
+        sentence: list[str] = []
+        for block in self.text_blocks():
+            for number, line in enumerate(block.split("\n")):
+                if number and sentence:
+                    yield sentence
+                    sentence = []
+                sentence += line.split()
+                if longest and len(sentence) > longest:
+                    *full, sentence = (
+                        sentence[i : i + longest] for i in range(0, len(sentence), longest)
+                    )
+                    yield from full
+        if sentence:
+            yield sentence
+
+
+class LineSentence(TextCorpus):
+    """A sentence a line, from a path (plain, compressed or remote) or an open file.
+
+    `limit` is the number of lines to read. Blank lines count toward it but give no sentence.
+    """
+
+    def __init__(
+        self,
+        source: Source,
+        max_sentence_length: int | None = MAX_WORDS_IN_BATCH,
+        limit: int | None = None,
+        *,
+        encoding: str = "utf-8",
+    ) -> None:
+        super().__init__(max_sentence_length, encoding)
+        self.source = source
+        self.limit = parameters.optional_integer("limit", limit, 0)
+
+    def text_blocks(self) -> Iterator[str]:
+        return read_blocks(self.source, self.encoding, self.limit)
+
+
+class Text8Corpus(TextCorpus):
+    """A file as one run of words, with line ends ignored."""
+
+    def __init__(
+        self,
+        fname: Source,
+        max_sentence_length: int | None = MAX_WORDS_IN_BATCH,
+        *,
+        encoding: str = "utf-8",
+    ) -> None:
+        super().__init__(max_sentence_length, encoding)
+        self.fname = fname
+
+    def text_blocks(self) -> Iterator[str]:
+        return (block.replace("\n", " ") for block in read_blocks(self.fname, self.encoding))
+
+
+class PathLineSentences(TextCorpus):
+    """Each file of a folder as a `LineSentence`, in order of name. `limit` applies to each file."""
+
+    def __init__(
+        self,
+        source: str | os.PathLike[str],
+        max_sentence_length: int | None = MAX_WORDS_IN_BATCH,
+        limit: int | None = None,
+        *,
+        encoding: str = "utf-8",
+    ) -> None:
+        super().__init__(max_sentence_length, encoding)
+        self.source = source
+        self.limit = parameters.optional_integer("limit", limit, 0)
+        path = Path(source)
+        if not path.exists():
+            raise ValueError(f"{path} is neither a file nor a folder.")
+        files = path.iterdir() if path.is_dir() else [path]
+        self.input_files = sorted(str(file) for file in files if not file.is_dir())
+
+    def text_blocks(self) -> Iterator[str]:
+        for file in self.input_files:
+            yield from read_blocks(file, self.encoding, self.limit)
+
+
+class BrownCorpus:
+    """The tagged files of NLTK's Brown corpus, as lower-cased words like "dog/nn"."""
+
+    def __init__(self, dirname: str | os.PathLike[str]) -> None:
+        self.dirname = dirname
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for line in PathLineSentences(self.dirname, max_sentence_length=None):
+            tagged = (token.split("/") for token in line if token.count("/") == 1)
+            words = [f"{word.lower()}/{tag[:2]}" for word, tag in tagged if tag[:2].isalpha()]
+            if words:
+                yield words
