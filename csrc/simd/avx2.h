@@ -5,6 +5,10 @@ typedef __m256 vec;
 
 WV_INLINE vec vec_set(float x) { return _mm256_set1_ps(x); }
 WV_INLINE vec vec_load(const float *from) { return _mm256_loadu_ps(from); }
+WV_INLINE vec vec_repeat_four(const float *from) {
+    __m128 four = _mm_loadu_ps(from);
+    return _mm256_set_m128(four, four);
+}
 WV_INLINE vec vec_load_int8(const int8_t *from) {
     return _mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64((const __m128i *)from)));
 }

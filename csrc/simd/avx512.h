@@ -5,6 +5,9 @@ typedef __m512 vec;
 
 WV_INLINE vec vec_set(float x) { return _mm512_set1_ps(x); }
 WV_INLINE vec vec_load(const float *from) { return _mm512_loadu_ps(from); }
+WV_INLINE vec vec_repeat_four(const float *from) {
+    return _mm512_broadcast_f32x4(_mm_loadu_ps(from));
+}
 WV_INLINE vec vec_load_int8(const int8_t *from) {
     return _mm512_cvtepi32_ps(_mm512_cvtepi8_epi32(_mm_loadu_si128((const __m128i *)from)));
 }

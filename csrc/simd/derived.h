@@ -8,3 +8,9 @@ WV_INLINE vec vec_tail_mask(size_t dim) {
     static const float steps[32] = {[16] = 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1};
     return vec_load(steps + 16 - (wv_round_up(dim, VEC_WIDTH) - dim));
 }
+
+WV_INLINE vec vec_abs(vec a) { return vec_max(a, vec_sub(vec_zero(), a)); }
+
+WV_INLINE vec vec_clamp(vec a, float lowest, float highest) {
+    return vec_min(vec_max(a, vec_set(lowest)), vec_set(highest));
+}

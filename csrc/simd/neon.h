@@ -12,6 +12,7 @@ typedef struct {
 
 WV_INLINE vec vec_set(float x) { return (vec){vdupq_n_f32(x), vdupq_n_f32(x)}; }
 WV_INLINE vec vec_load(const float *from) { return (vec){vld1q_f32(from), vld1q_f32(from + 4)}; }
+WV_INLINE vec vec_repeat_four(const float *from) { return (vec){vld1q_f32(from), vld1q_f32(from)}; }
 WV_INLINE vec vec_load_int8(const int8_t *from) {
     int16x8_t wide = vmovl_s8(vld1_s8(from));
     return (vec){vcvtq_f32_s32(vmovl_s16(vget_low_s16(wide))), vcvtq_f32_s32(vmovl_high_s16(wide))};

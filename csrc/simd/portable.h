@@ -17,6 +17,7 @@ WV_INLINE vec vec_set(float x) { LANEWISE(x); }
 
 /* Loads and stores need no alignment. */
 WV_INLINE vec vec_load(const float *from) { LANEWISE(from[k]); }
+WV_INLINE vec vec_repeat_four(const float *from) { LANEWISE(from[k % 4]); }
 WV_INLINE vec vec_load_int8(const int8_t *from) { LANEWISE((float)from[k]); }
 WV_INLINE void vec_store(float *to, vec a) {
     for (int k = 0; k < VEC_WIDTH; k++) to[k] = a.lane[k];
