@@ -11,7 +11,11 @@ _QUIET_SECONDS = 1.0  # short work shows no bar unless asked to
 
 @contextmanager
 def progress_bar(
-    show: bool | None, description: str, total: int | None = None, unit: str = "words", done: int = 0
+    show: bool | None,
+    description: str,
+    total: int | None = None,
+    unit: str = "words",
+    done: int = 0,
 ) -> Iterator[Advance]:
     """Yields a function to call with each amount of work done.
 

@@ -55,7 +55,9 @@ def _decode(stream: IO[Any], encoding: str, name: str) -> Iterator[str]:
             line = lines_read + error.object.count(b"\n", 0, error.start) + 1
             raise _wrong_encoding(name, line, encoding) from error
         if "\0" in text and text.count("\0") > len(text) / 16 > 1:  # UTF-16 can pass as UTF-8
-            raise _wrong_encoding(name, lines_read + text.count("\n", 0, text.find("\0")) + 1, encoding)
+            raise _wrong_encoding(
+                name, lines_read + text.count("\n", 0, text.find("\0")) + 1, encoding
+            )
         if isinstance(data, bytes):
             lines_read += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         yield line_ends.decode(text, at_end)

@@ -94,7 +94,9 @@ def choose_vocabulary(
     return Vocabulary(words.keys_at(kept), words.counts[kept], min_count)
 
 
-def keep_vocab_item(word: Any, count: int, min_count: int, trim_rule: TrimRule | None = None) -> bool:
+def keep_vocab_item(
+    word: Any, count: int, min_count: int, trim_rule: TrimRule | None = None
+) -> bool:
     """What `trim_rule` says of the word, or else whether it reaches `min_count`."""
     verdict = RULE_DEFAULT if trim_rule is None else trim_rule(word, count, min_count)
     return bool(verdict == RULE_KEEP or (verdict != RULE_DISCARD and count >= min_count))

@@ -1,0 +1,55 @@
+"""Opening paths, URLs and file objects for reading."""
+
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any
+
+PathOrHandle = str | os.PathLike[str] | IO[bytes]
+
+
+def name_of(source: PathOrHandle) -> str:
+    """What to call a source in a message."""
+    if isinstance(source, str | os.PathLike):
+        return os.fspath(source)
+    return str(getattr(source, "name", "the file object"))
+
+
+def binary_handle(handle: Any, method: str) -> IO[bytes]:
+    """`handle`, once it is known to be a binary file object with that method."""
+    if isinstance(handle, io.TextIOBase) or not hasattr(handle, method):
+        raise TypeError(
+            f"Expected a path or a file opened in binary mode, not {type(handle).__name__}."
+        )
+    checked: IO[bytes] = handle
+    return checked
+
+
+@contextmanager
+def open_for_reading(source: PathOrHandle) -> Iterator[IO[bytes]]:
+    """The source's bytes, decompressed as its extension says. A file object is left open."""
+    if not isinstance(source, str | os.PathLike):
+        yield binary_handle(source, "read")
+        return
+    import smart_open
+
+    with smart_open.open(os.fspath(source), "rb") as stream:
+        yield stream
+
+
+def bytes_left(stream: IO[bytes]) -> int | None:
+    """How much of a plain local file is unread. None for any other stream."""
+    if not isinstance(getattr(stream, "raw", None), io.FileIO):
+        return None
+    status = os.fstat(stream.fileno())
+    return status.st_size - stream.tell() if stat.S_ISREG(status.st_mode) else None
+
+
+def read_into(stream: Any, buffer: memoryview) -> int:
+    """Fills `buffer` unless the stream ends first, and returns the number of bytes read."""
+    filled = 0
+    while filled < len(buffer) and (count := stream.readinto(buffer[filled:])):
+        filled += count
+    return filled
