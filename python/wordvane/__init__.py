@@ -1,1 +1,18 @@
 """Fast, repeatable word embeddings with gensim's API."""
+
+from wordvane import models
+from wordvane.corpus.vocabulary import EmptyCorpusError
+from wordvane.models import KeyedVectors, Word2Vec
+from wordvane.training.loop import StopTraining
+from wordvane.training.method import DivergenceError
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "DivergenceError",
+    "EmptyCorpusError",
+    "KeyedVectors",
+    "StopTraining",
+    "Word2Vec",
+    "models",
+]

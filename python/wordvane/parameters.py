@@ -1,7 +1,9 @@
 """Checks for users' settings. Each returns the plain value, or raises an error that names it."""
 
+import codecs
 import math
 import numbers
+import os
 import re
 from typing import Any
 
@@ -49,11 +51,25 @@ def flag(name: str, value: Any) -> bool:
     return bool(value)
 
 
-def workers(value: Any) -> int:
+def optional_flag(name: str, value: Any) -> bool | None:
+    return None if value is None else flag(name, value)
+
+
+def switch(name: str, value: Any) -> int:
+    """A flag that gensim keeps as 0 or 1."""
+    return int(flag(name, value))
+
+
+def seed(name: str, value: Any) -> int:
+    """None means a fresh seed, which the model keeps so that the run can be repeated."""
+    return int.from_bytes(os.urandom(4)) if value is None else integer(name, value, 0, 2**128)
+
+
+def workers(name: str, value: Any) -> int:
     """None and -1 mean every usable core."""
     if value is None or value == -1:
         return usable_cores()
-    return integer("workers", value, 1, MAX_WORKERS)
+    return integer(name, value, 1, MAX_WORKERS)
 
 
 def byte_size(name: str, value: Any) -> int:
@@ -64,3 +80,11 @@ def byte_size(name: str, value: Any) -> int:
     if not match:
         raise ValueError(f'{name} must be a size such as "512MB" or "4GB", not {value!r}.')
     return integer(name, int(float(match[1]) * _BYTES_PER_UNIT[match[2]]), 1)
+
+
+def encoding(name: str, value: Any) -> str:
+    try:
+        codecs.lookup(value)
+    except (LookupError, TypeError):
+        raise ValueError(f'{name} must be a codec\'s name, like "utf-8", not {value!r}.') from None
+    return str(value)

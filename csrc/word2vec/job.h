@@ -1,0 +1,27 @@
+/* A lane's share of a round: a stretch of the corpus after subsampling, and its noise words. */
+#ifndef WV_JOB_H
+#define WV_JOB_H
+
+#include "word2vec/claims.h"
+#include "word2vec/trainer.h"
+
+typedef struct {
+    /* Positions first .. end - 1 are trained. Those on either side belong to the neighbouring
+     * jobs, and are here so that no window is cut where a job ends. */
+    size_t first, end, length;
+    uint32_t *words;
+    uint32_t *left, *right; /* neighbours in the sentence, up to the window */
+    uint32_t *noise;
+    size_t noise_count;
+    uint64_t seed;
+    float rate;
+    wv_buffer storage, noise_storage;
+} wv_job;
+
+/* Prepares job `number` of the epoch, and claims its rows. False if memory runs out. */
+bool wv_job_sample(wv_job *job, const wv_word2vec *model, const wv_epoch *epoch, size_t number,
+                   wv_claims claims[WV_MATRIX_COUNT]);
+
+void wv_job_free(wv_job *job);
+
+#endif

@@ -1,0 +1,185 @@
+"""The part of every model that reads a corpus and keeps a vocabulary."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane import parameters
+from wordvane.cores import thread_count
+from wordvane.corpus.encoded import EncodedCorpus
+from wordvane.corpus.encoding import ReadOptions, choose_corpus, encode
+from wordvane.corpus.vocabulary import (
+    EmptyCorpusError,
+    TrimRule,
+    Vocabulary,
+    WordCounts,
+    choose_vocabulary,
+    count_words,
+    require_words,
+)
+from wordvane.limits import MAX_VECTOR_SIZE
+from wordvane.models.keyedvectors import KeyedVectors
+from wordvane.models.saveload import SaveLoad
+from wordvane.models.settings import Setting
+
+logger = logging.getLogger(__name__)
+
+
+class VocabularyModel(SaveLoad):
+    """A subclass says how new words start (`_initial_vectors`) and keeps its own arrays in step
+    with `wv` (`_vocabulary_changed`)."""
+
+    vector_size = Setting(parameters.integer, 1, MAX_VECTOR_SIZE)
+    min_count = Setting(parameters.integer, 0)
+    max_vocab_size = Setting(parameters.optional_integer, 1)
+    max_final_vocab = Setting(parameters.optional_integer, 1)
+    sorted_vocab = Setting(parameters.switch)
+    seed = Setting(parameters.seed)
+    workers = Setting(parameters.workers)
+    memory = Setting(parameters.byte_size)
+    progress = Setting(parameters.optional_flag)
+    encoding = Setting(parameters.encoding)
+
+    wv: KeyedVectors
+    corpus_count = 0
+    corpus_total_words = 0
+    effective_min_count = 0
+    raw_vocab: dict[Any, int]
+    _spent: tuple[Iterator[Any], EncodedCorpus] | None = None  # an iterator, and what it gave
+
+    def _initial_vectors(self, first: int, count: int) -> NDArray[np.float32]:
+        """Rows first .. first + count - 1 of an untrained `wv.vectors`."""
+        raise NotImplementedError
+
+    def _vocabulary_changed(self, added: Vocabulary, update: bool) -> None:
+        """Called once `wv` has the words of `added`. Without `update`, training starts over."""
+        raise NotImplementedError
+
+    def build_vocab(
+        self,
+        corpus_iterable: Iterable[Any] | None = None,
+        corpus_file: Any = None,
+        update: bool = False,
+        progress_per: int = 10000,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        *,
+        min_count: int | None = None,
+    ) -> None:
+        """Counts the corpus's words, and gives untrained vectors to those that are kept.
+
+        With `update=True`, known words keep their rows and vectors, and new ones are appended.
+        """
+        corpus = choose_corpus(corpus_iterable, corpus_file, self.encoding)
+        encoded = self._read(corpus)
+        self._learn_vocabulary(encoded, update, keep_raw_vocab, trim_rule, min_count)
+        self._spent = (corpus, encoded) if isinstance(corpus, Iterator) else None
+
+    def build_vocab_from_freq(
+        self,
+        word_freq: Mapping[Any, int],
+        keep_raw_vocab: bool = False,
+        corpus_count: int | None = None,
+        trim_rule: TrimRule | None = None,
+        update: bool = False,
+    ) -> None:
+        """`build_vocab`, from a mapping of words to counts."""
+        words = WordCounts.of_mapping(word_freq)
+        self._keep_words(words, update, keep_raw_vocab, trim_rule)
+        self.corpus_count, self.corpus_total_words = corpus_count or 0, int(words.counts.sum())
+
+    def _read_options(self) -> ReadOptions:
+        return ReadOptions(thread_count(self.workers), self.memory, self.progress)
+
+    def _read(self, corpus: Any) -> EncodedCorpus:
+        """One pass over what `choose_corpus` returned, even if `build_vocab` has spent it."""
+        if self._spent is not None and self._spent[0] is corpus:
+            return self._spent[1]
+        encoded = encode(corpus, self._read_options())
+        logger.info("read %d words in %d sentences", len(encoded.tokens), encoded.sentence_count)
+        return encoded
+
+    def _learn_vocabulary(
+        self,
+        corpus: EncodedCorpus,
+        update: bool = False,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        min_count: int | None = None,
+    ) -> None:
+        words = count_words(corpus, self.max_vocab_size, trim_rule)
+        self._keep_words(words, update, keep_raw_vocab, trim_rule, min_count)
+        self.corpus_count, self.corpus_total_words = corpus.sentence_count, len(corpus.tokens)
+
+    def _choose(
+        self, words: WordCounts, update: bool, trim_rule: TrimRule | None, min_count: int | None
+    ) -> Vocabulary:
+        floor = (
+            self.min_count if min_count is None else parameters.integer("min_count", min_count, 0)
+        )
+        sort = bool(self.sorted_vocab) and not update
+        return choose_vocabulary(words, floor, self.max_final_vocab, trim_rule, sort)
+
+    def _keep_words(
+        self,
+        words: WordCounts,
+        update: bool,
+        keep_raw_vocab: bool,
+        trim_rule: TrimRule | None,
+        min_count: int | None = None,
+    ) -> Vocabulary:
+        update = bool(update) and len(self.wv) > 0
+        chosen = self._choose(words, update, trim_rule, min_count)
+        if update:
+            self._append_words(chosen)
+        else:
+            require_words(words, chosen)
+            self._replace_words(chosen.keys, chosen.counts)
+        self.effective_min_count = chosen.min_count
+        self.raw_vocab = words.as_dict() if keep_raw_vocab else {}
+        self._vocabulary_changed(chosen, update)
+        summary = f"kept {len(chosen.keys)} of {len(words.counts)} distinct words"
+        self.add_lifecycle_event("build_vocab", msg=summary, update=update)
+        return chosen
+
+    def _replace_words(self, keys: list[Any], counts: NDArray[np.int64]) -> None:
+        """In place, since users may already hold `wv`."""
+        fresh = KeyedVectors.from_arrays(keys, self._initial_vectors(0, len(keys)), counts)
+        vars(self.wv).clear()
+        vars(self.wv).update(vars(fresh))
+
+    def _append_words(self, chosen: Vocabulary) -> None:
+        wv = self.wv
+        self._require_matching_size()
+        new_keys = [key for key in chosen.keys if key not in wv.key_to_index]
+        counts = np.pad(self._counts(), (0, len(new_keys)))
+        if new_keys:
+            wv.add_vectors(new_keys, self._initial_vectors(len(wv), len(new_keys)))
+        counts[self._rows_of(chosen.keys)] += chosen.counts
+        wv.expandos["count"] = counts
+
+    def _rows_of(self, keys: Iterable[Any]) -> NDArray[np.int64]:
+        return np.fromiter(map(self.wv.key_to_index.__getitem__, keys), np.int64)
+
+    def _counts(self) -> NDArray[np.int64]:
+        """Each word's count, which is 0 if it was added without one."""
+        counts = np.asarray(self.wv.expandos.get("count", ()), np.int64)[: len(self.wv)]
+        return np.pad(counts, (0, len(self.wv) - len(counts)))
+
+    def _require_matching_size(self) -> None:
+        if np.shape(self.wv.vectors) != (len(self.wv), self.vector_size):
+            raise ValueError(
+                f"wv.vectors has shape {np.shape(self.wv.vectors)}, but there are {len(self.wv)} "
+                f"words and vector_size is {self.vector_size}. Make them agree, or call build_vocab."
+            )
+
+    def _require_vocabulary(self) -> None:
+        if not len(self.wv):
+            raise EmptyCorpusError("The model has no vocabulary yet. Call build_vocab first.")
+        self._require_matching_size()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_spent"}
