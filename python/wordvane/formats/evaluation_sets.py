@@ -16,7 +16,7 @@ def read_analogies(source: PathOrHandle) -> list[tuple[str, list[Analogy]]]:
     bad_lines = []
     for number, line in _lines(source, "utf8", "Save it as UTF-8"):
         if line.startswith(":") and (line[1:2].isspace() or len(line.split()) != 4):
-            sections.append((line[1:].strip(), []))
+            sections.append((line[1:].strip(" \t,;"), []))
         elif words := next((f for f in _splits(line, None) if len(f) == 4), None):
             if not sections:
                 sections.append(("", []))
@@ -38,8 +38,8 @@ def read_word_pairs(
             pairs.append(pair)
         else:
             bad_lines.append((number, line))
-        if pair and len(pairs) == 1:
-            bad_lines.clear()
+        if pair and len(pairs) == 1:  # above the first pair, only lines that end in a number count
+            bad_lines = [(n, text) for n, text in bad_lines if text[-1].isdigit()]
     _report(source, bad_lines, bool(pairs), "two words and a score")
     return pairs
 

@@ -18,6 +18,7 @@ from wordvane.formats.atomic import atomic_write
 from wordvane.formats.streams import PathOrHandle, bytes_left, name_of, open_for_reading, read_into
 
 FORMAT_VERSION = 1
+START_BYTES = 16  # enough to tell one kind of file from another
 MapMode = Literal["r", "c"] | None
 
 _CHECKSUMS = "__crc32__"
@@ -134,14 +135,15 @@ def read(source: PathOrHandle, mmap: MapMode = None) -> tuple[str, Record]:
     With `mmap`, matrices are mapped, not read, so theirs are the only checksums not verified.
     """
     with open_for_reading(source) as stream:
-        return read_stream(stream, stream.read(8), name_of(source), mmap)
+        return read_stream(stream, stream.read(START_BYTES), name_of(source), mmap)
 
 
 def read_stream(stream: IO[bytes], start: bytes, name: str, mmap: MapMode) -> tuple[str, Record]:
-    """`read`, for a stream whose first 8 bytes, `start`, have been read."""
+    """`read`, for a stream whose first START_BYTES, `start`, have been read."""
     check_map_mode(mmap)
-    header_size = int.from_bytes(start, "little")
-    header = stream.read(header_size) if header_size <= _MAX_HEADER_BYTES else b""
+    header_size = int.from_bytes(start[:8], "little")
+    is_plausible = 8 <= header_size <= _MAX_HEADER_BYTES
+    header = start[8:] + stream.read(header_size - 8) if is_plausible else b""
     kind, meta, tensors = _parse_header(header, name)
     expected, present = sum(tensor.nbytes for tensor in tensors), bytes_left(stream)
     if present is not None and present < expected:

@@ -1,20 +1,23 @@
 """Opening paths, URLs and file objects for reading."""
 
+import gzip
 import io
 import os
 import stat
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
 PathOrHandle = str | os.PathLike[str] | IO[bytes]
+DECOMPRESSION_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
 
 
 def name_of(source: PathOrHandle) -> str:
     """What to call a source in a message."""
     if isinstance(source, str | os.PathLike):
         return os.fspath(source)
-    return str(getattr(source, "name", "the file object"))
+    return str(getattr(source, "name", "<file object>"))
 
 
 def binary_handle(handle: Any, method: str) -> IO[bytes]:

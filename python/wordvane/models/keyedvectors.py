@@ -1,25 +1,57 @@
 """Vectors looked up by key: what training produces, and what vector files hold."""
 
+import warnings
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
-from wordvane.formats import evaluation_sets
+from wordvane import parameters
+from wordvane.formats import evaluation_sets, vector_reader, vector_writer
 from wordvane.formats.keys import pack_keys, unpack_keys
 from wordvane.formats.model_file import Record
 from wordvane.formats.streams import PathOrHandle, name_of
-from wordvane.models.saveload import SaveLoad
+from wordvane.formats.vector_reader import ReadOptions
+from wordvane.formats.vector_writer import WriteOptions
+from wordvane.models.indexer import Int8Indexer
+from wordvane.models.saveload import SaveLoad, class_only
 from wordvane.models.vector_queries import Neighbours, VectorQueries
 from wordvane.models.vector_table import Key
 from wordvane.vectors import evaluation
 from wordvane.vectors.columns import column_for, pseudorandom_rows
 
+__all__ = [
+    "REAL",
+    "Int8Indexer",
+    "KeyedVectors",
+    "load_word2vec_format",
+    "prep_vectors",
+    "pseudorandom_weak_vector",
+]
+
 REAL = np.float32
 prep_vectors = pseudorandom_rows
+
+
+class _Removed:
+    """A name that gensim 4 dropped. Reading or assigning it says what took its place."""
+
+    def __init__(self, replacement: str) -> None:
+        self.replacement = replacement
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, instance: object, owner: type | None = None) -> Self:
+        if instance is not None:
+            self.__set__(instance, None)
+        return self
+
+    def __set__(self, instance: object, value: object) -> None:
+        raise AttributeError(f"KeyedVectors.{self.name} is from gensim 3. Use {self.replacement}.")
 
 
 class KeyedVectors(VectorQueries, SaveLoad):
@@ -32,6 +64,18 @@ class KeyedVectors(VectorQueries, SaveLoad):
         expandos: per-key attributes by name, such as "count".
         vectors_lockf: how freely training moves each row, from 0 (frozen) to 1.
     """
+
+    vocab = _Removed('key_to_index, index_to_key, and get_vecattr(key, "count")')
+    index2word = _Removed("index_to_key")
+    index2entity = _Removed("index_to_key")
+    syn0 = _Removed("vectors")
+    syn0norm = _Removed("get_normed_vectors()")
+    vectors_norm = _Removed("get_normed_vectors()")
+    word_vec = _Removed("get_vector(key, norm=...)")
+    words_closer_than = _Removed("closer_than")
+    init_sims = _Removed("unit_normalize_all() for replace=True; otherwise nothing is needed")
+    accuracy = _Removed("evaluate_word_analogies")
+    add = _Removed("add_vectors")
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
@@ -68,6 +112,115 @@ class KeyedVectors(VectorQueries, SaveLoad):
         table.index_to_key += [None] * (len(vectors) - len(keys))
         table.vectors, table.expandos, table.vectors_lockf = vectors, columns, locks
         return table
+
+    @classmethod
+    def _from_gensim_state(cls, state: dict[str, Any]) -> Self:
+        keys = list(state["index_to_key"])
+        while len(keys) > len(state["key_to_index"]) and keys[-1] is None:  # rows never filled
+            keys.pop()
+        columns = {attr: np.asarray(column) for attr, column in state["expandos"].items()}
+        locks = np.asarray(state.get("vectors_lockf", np.ones(1, REAL)))
+        return cls._assemble(keys, state["vectors"], columns, locks)
+
+    def to_gensim(self) -> Any:
+        """A copy as gensim's own KeyedVectors, for libraries that check types. Needs gensim."""
+        from gensim.models import KeyedVectors as GensimVectors
+
+        copy = GensimVectors(self.vector_size)
+        copy.next_index = len(self._keyed_rows())
+        copy.index_to_key, copy.key_to_index = list(self.index_to_key), dict(self.key_to_index)
+        copy.vectors, copy.vectors_lockf = np.array(self.vectors), np.array(self.vectors_lockf)
+        copy.expandos = {attr: np.array(column) for attr, column in self.expandos.items()}
+        return copy
+
+    @class_only
+    def load_word2vec_format(
+        cls,
+        fname: PathOrHandle,
+        fvocab: PathOrHandle | None = None,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+        limit: int | None = None,
+        datatype: DTypeLike = REAL,
+        no_header: bool = False,
+    ) -> Self:
+        """Loads a word2vec text or `binary` file, a GloVe text file or a fastText .vec file.
+
+        `limit` reads only the first rows. Counts come from `fvocab`, a file of "key count" lines;
+        without it they only reflect the order. A missing header is noticed without `no_header`.
+        """
+        limit = parameters.optional_integer("limit", limit, 0)
+        options = ReadOptions(binary, encoding, unicode_errors, limit, datatype, no_header)
+        known = None if fvocab is None else vector_reader.read_counts(fvocab, options)
+        keys, vectors = vector_reader.read_vectors(fname, options)
+        keys, vectors = vector_reader.drop_repeats(keys, vectors, name_of(fname))
+        counts = np.arange(len(keys), 0, -1)
+        if known is not None:
+            if missing := [key for key in keys if key not in known]:
+                message = f"fvocab lacks {len(missing):,} of the keys, such as {missing[0]!r}."
+                warnings.warn(f"{message} Their count is taken as 1.", stacklevel=2)
+            counts = np.array([known.get(key, 1) for key in keys])
+        loaded = cls.from_arrays(keys, vectors, counts)
+        loaded.add_lifecycle_event("load_word2vec_format", fname=name_of(fname), binary=binary)
+        return loaded
+
+    def intersect_word2vec_format(
+        self,
+        fname: PathOrHandle,
+        lockf: float = 0.0,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+    ) -> None:
+        """Takes from a vector file the vectors of the keys that are already here.
+
+        Their `vectors_lockf` becomes `lockf`: 0 freezes them in training, and 1 lets them move.
+        """
+        lockf = parameters.number("lockf", lockf, 0)
+        options = ReadOptions(binary, encoding, unicode_errors, datatype=self.vectors.dtype)
+        keys, vectors = vector_reader.read_vectors(fname, options, self.key_to_index)
+        keys, vectors = vector_reader.drop_repeats(keys, vectors, name_of(fname))
+        if vectors.shape[1] != self.vector_size:
+            raise ValueError(
+                f"{name_of(fname)} has vectors of size {vectors.shape[1]}, but vector_size is "
+                f"{self.vector_size}."
+            )
+        locks = np.resize(np.asarray(self.vectors_lockf, REAL), len(self))
+        locks[self._rows_of(keys)] = lockf
+        self.add_vectors(keys, vectors, replace=True)
+        self.vectors_lockf = locks
+        self.add_lifecycle_event("intersect_word2vec_format", fname=name_of(fname), rows=len(keys))
+
+    def save_word2vec_format(
+        self,
+        fname: PathOrHandle,
+        fvocab: PathOrHandle | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+    ) -> None:
+        """Writes a word2vec text or `binary` file, in descending order of `sort_attr`.
+
+        `fvocab` also gets each key with that attribute. `write_header=False` gives GloVe's layout.
+        To put several tables in one file, give the first `total_vec`, the number of rows in all,
+        and the others `append=True, write_header=False` and perhaps a `prefix` for their keys.
+        """
+        order = np.arange(len(self._keyed_rows()))
+        vocabulary = None
+        if sort_attr in self.expandos:
+            values = np.asarray(self.expandos[sort_attr])[order]
+            order = order[-1:] - np.argsort(values[::-1], kind="stable")[::-1]  # ties keep order
+            vocabulary = None if fvocab is None else (fvocab, values[order].tolist())
+        elif fvocab is not None:
+            raise ValueError(f"Cannot write fvocab: the keys have no {sort_attr!r} attribute.")
+        words = [f"{prefix}{self.index_to_key[row]}" for row in order.tolist()]
+        total_vec = parameters.optional_integer("total_vec", total_vec, 0)
+        options = WriteOptions(binary, total_vec, write_header, append)
+        vector_writer.write_vectors(fname, words, self.vectors, order, options, vocabulary)
 
     def vectors_for_all(
         self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
@@ -144,6 +297,9 @@ class KeyedVectors(VectorQueries, SaveLoad):
 
     log_accuracy = staticmethod(evaluation.log_accuracy)
     log_evaluate_word_pairs = staticmethod(evaluation.log_word_pairs)
+
+
+load_word2vec_format = KeyedVectors.load_word2vec_format
 
 
 def pseudorandom_weak_vector(

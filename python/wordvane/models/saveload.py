@@ -3,13 +3,17 @@
 import json
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from wordvane.formats import model_file
+from wordvane.formats import gensim_pickle, model_file
 from wordvane.formats.model_file import MapMode, ModelFileError, Record
-from wordvane.formats.streams import PathOrHandle, name_of, open_for_reading
+from wordvane.formats.streams import DECOMPRESSION_ERRORS, PathOrHandle, name_of, open_for_reading
+
+__all__ = ["SaveLoad", "WrongKindError", "class_only", "load_any"]
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +66,10 @@ class SaveLoad:
 
     @classmethod
     def _from_gensim_state(cls, state: dict[str, Any]) -> Self:
-        """Builds a model from a gensim object's attributes. Nested gensim objects are dicts too."""
+        """Builds a model from a gensim object's attributes. `wv` is such a dict too.
+
+        In a state read from a file, a function is a `gensim_pickle.Reference` to its name.
+        """
         raise WrongKindError(f"gensim has no {cls.__name__}.")
 
     @property
@@ -112,12 +119,28 @@ class SaveLoad:
         allows changes, which stay in memory. `rethrow` is gensim's and has no effect.
         """
         name = name_of(fname)
-        with open_for_reading(fname) as stream:
-            kind, record = model_file.read_stream(stream, stream.read(8), name, mmap)
-        events = record.meta.pop("lifecycle_events", [])
-        model = cls._class_for(kind, name)._from_record(record)
-        model.lifecycle_events = events
-        logger.info("loaded %s from %s", kind, name)
+        model_file.check_map_mode(mmap)
+        with open_for_reading(fname) as stream, _as_damage(name):
+            start = stream.read(model_file.START_BYTES)
+            if gensim_pickle.is_pickle(start):
+                model = cls._adopt(gensim_pickle.read(start + stream.read(), name, mmap), name)
+            else:
+                kind, record = model_file.read_stream(stream, start, name, mmap)
+                events = record.meta.pop("lifecycle_events", [])
+                model = cls._class_for(kind, name)._from_record(record)
+                model.lifecycle_events = events
+        logger.info("loaded %s from %s", model._kind, name)
+        return model
+
+    @class_only
+    def from_gensim(cls, model: object) -> Self:
+        """A copy of a gensim 4 object, as its wordvane equivalent."""
+        return cls._adopt(gensim_pickle.from_live(model), "The gensim object")
+
+    @classmethod
+    def _adopt(cls, source: gensim_pickle.GensimObject, name: str) -> Self:
+        model = cls._class_for(source.kind, name)._from_gensim_state(source.state)
+        model.lifecycle_events = source.state.get("lifecycle_events", [])
         return model
 
     @classmethod
@@ -136,6 +159,17 @@ class SaveLoad:
             )
             raise WrongKindError(f"{name} holds a {kind}, not a {cls._kind}. Use {kind}.load{wv}.")
         return found
+
+
+@contextmanager
+def _as_damage(name: str) -> Iterator[None]:
+    """Reports what goes wrong while decompressing, or in a file whose parts do not fit together."""
+    try:
+        yield
+    except ModelFileError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError, *DECOMPRESSION_ERRORS) as error:
+        raise model_file.damaged(name, f"{type(error).__name__}: {error}") from error
 
 
 def load_any(path: PathOrHandle, mmap: MapMode = None) -> SaveLoad:

@@ -5,7 +5,7 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from numbers import Real
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -126,18 +126,12 @@ class VectorQueries(VectorTable):
         query, excluded = self._query(positive, negative)
         start, end = (0, restrict_vocab) if restrict_vocab else (clip_start, clip_end)
         if indexer is not None and topn is not None and not (start or end) and candidates is None:
-            return self._ask(indexer, query, excluded, int(topn))
+            if getattr(indexer, "_table", None) is self:  # an Int8Indexer
+                return cast(Any, indexer)._nearest(query, excluded, int(topn))
+            return indexer.most_similar(query, int(topn))  # gensim leaves the query's keys in
         vectors, rows = self._scope(start, end, candidates)
         scores = search.cosines(vectors, query)
         return scores if topn is None else self._ranked(rows, scores, excluded, topn)
-
-    def _ask(
-        self, indexer: Indexer, query: NDArray[Any], excluded: set[int], topn: int
-    ) -> Neighbours:
-        if not getattr(indexer, "matches_exact_search", False):
-            return indexer.most_similar(query, topn)  # gensim leaves the query's keys in these
-        found = indexer.most_similar(query, topn + len(excluded))
-        return [pair for pair in found if self.key_to_index.get(pair[0]) not in excluded][:topn]
 
     def most_similar_batch(
         self,
@@ -163,7 +157,7 @@ class VectorQueries(VectorTable):
             batch = [self._query(query) for query in queries[start : start + _QUERIES_PER_PASS]]
             count = int(topn) + max(len(excluded) for _, excluded in batch)
             found = search.nearest_many(vectors, np.array([query for query, _ in batch]), count)
-            for (_, excluded), best, scores in zip(batch, *found, strict=True):
+            for (_, excluded), (best, scores) in zip(batch, found, strict=True):
                 results.append(
                     self._named([rows[i] for i in best.tolist()], scores, excluded, topn)
                 )

@@ -1,12 +1,12 @@
 """The storage half of KeyedVectors: looking up and editing rows."""
 
-import operator
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from wordvane import parameters
 from wordvane.limits import MAX_VECTOR_SIZE, MAX_WORDS
 from wordvane.vectors import search
 from wordvane.vectors.columns import Headroom, column_for, pseudorandom_rows
@@ -29,8 +29,8 @@ class VectorTable:
         dtype: DTypeLike = np.float32,
         mapfile_path: str | None = None,
     ) -> None:
-        _check_size("vector_size", vector_size, MAX_VECTOR_SIZE)
-        _check_size("count", count, MAX_WORDS)
+        vector_size = parameters.integer("vector_size", vector_size, 0, MAX_VECTOR_SIZE)
+        count = parameters.integer("count", count, 0, MAX_WORDS)
         self.vectors: NDArray[Any] = np.zeros((count, vector_size), dtype)
         self.index_to_key: list[Key] = [None] * count
         self.key_to_index: dict[Key, int] = {}
@@ -164,7 +164,7 @@ class VectorTable:
         vector: NDArray[Any] = self.vectors[self.get_index(key)]
         if norm:
             vector = search.unit(vector)
-        vector.setflags(False)
+        vector.setflags(write=False)
         return vector
 
     @property
@@ -252,7 +252,7 @@ class VectorTable:
         first_new = len(self._keyed_rows())
         new_rows, sources = self._place(keys, first_new, replace)
         size = max(len(self), first_new + len(new_rows))
-        _check_size("The number of keys", size, MAX_WORDS)
+        parameters.integer("The number of keys", size, 0, MAX_WORDS)
 
         vectors = self._writable(self._headroom.resized("vectors", self.vectors, size))
         dtypes = {attr: column.dtype for attr, column in (self.expandos | values).items()}
@@ -322,10 +322,3 @@ def _as_list(keys: Iterable[Key]) -> list[Key]:
     if isinstance(keys, np.ndarray):
         return list(keys.tolist())
     return keys if isinstance(keys, list) else list(keys)
-
-
-def _check_size(name: str, size: int, limit: int) -> None:
-    if not hasattr(size, "__index__"):
-        raise TypeError(f"{name} must be an integer, not {size!r}.")
-    if not 0 <= operator.index(size) <= limit:
-        raise ValueError(f"{name} must be from 0 to {limit:,}, not {size:,}.")

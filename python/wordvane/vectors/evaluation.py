@@ -31,7 +31,7 @@ def solve_by_addition(vectors: NDArray[Any], triples: NDArray[np.int64], count: 
     """3CosAdd: the rows nearest to b - a + c."""
     for start in range(0, len(triples), 4096):
         a, b, c = (search.unit_rows(vectors[rows]) for rows in triples[start : start + 4096].T)
-        yield from search.nearest_many(vectors, b - a + c, count)[0]
+        yield from (rows for rows, _ in search.nearest_many(vectors, b - a + c, count))
 
 
 def solve_by_multiplication(vectors: NDArray[Any], triples: NDArray[np.int64], count: int) -> Any:

@@ -1,59 +1,145 @@
-"""Cosines and nearest neighbours. Norms are computed in the same pass, so are never stale."""
+"""Cosines and nearest neighbours. Norms are computed in the same pass, so are never stale.
+
+A zero vector has a cosine of 0 with everything. A row that holds NaN is nobody's neighbour.
+"""
 
 import math
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._native import search as native
+from wordvane.cores import thread_count
+
+Floats = NDArray[np.float32]
+
+_BLOCK_VALUES = 1 << 20  # how much of a matrix is converted at a time
+_BYTES_PER_THREAD = 1 << 21  # less is scanned sooner than a thread starts
+_MOST_SCAN_THREADS = 8  # enough to fill the memory bus
+_PRODUCTS_PER_THREAD = 1 << 23
+_PRODUCTS_PER_CALL = 1 << 35  # under a second, so that Ctrl-C is heard
+
+
+def row_blocks(vectors: NDArray[Any]) -> Iterator[slice]:
+    """Slices of rows that are small enough to copy."""
+    step = max(1, _BLOCK_VALUES // max(1, vectors.shape[1]))
+    return (slice(start, start + step) for start in range(0, len(vectors), step))
+
+
+def _float_blocks(vectors: NDArray[Any]) -> Iterator[tuple[slice, Floats]]:
+    """The matrix as C reads it: whole if it already is so, or else converted a block at a time."""
+    if vectors.ndim != 2:
+        raise ValueError(f"Expected a matrix of vectors, not the shape {vectors.shape}.")
+    if vectors.dtype == np.float32 and vectors.flags.c_contiguous and vectors.flags.aligned:
+        yield slice(0, len(vectors)), vectors
+    else:
+        yield from ((rows, _floats(vectors[rows])) for rows in row_blocks(vectors))
+
+
+def _floats(array: NDArray[Any]) -> Floats:
+    floats = np.ascontiguousarray(array, np.float32)
+    return floats if floats.flags.aligned else floats.copy()
+
+
+def scan_threads(nbytes: int) -> int:
+    """The threads worth starting to read this many bytes once."""
+    wanted = min(nbytes // _BYTES_PER_THREAD, _MOST_SCAN_THREADS)
+    return thread_count(wanted) if wanted > 1 else 1
+
+
+def _float_type(array: NDArray[Any]) -> np.dtype[Any]:
+    return array.dtype if array.dtype.kind == "f" else np.dtype(np.float64)
+
+
+def _lengths(vectors: NDArray[Any]) -> NDArray[np.float64]:
+    """Summed in float64, where no float32 overflows."""
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64)))
+
 
 def norms(vectors: NDArray[Any]) -> NDArray[Any]:
     """The length of each row."""
-    return np.asarray(np.linalg.norm(vectors, axis=1))
+    return _lengths(vectors).astype(_float_type(vectors))
 
 
 def unit(vector: NDArray[Any]) -> NDArray[Any]:
-    """`vector` at unit length. Zero stays zero."""
-    return np.asarray(vector / (np.linalg.norm(vector) or 1))
+    """`vector` at unit length."""
+    wide = np.asarray(vector, np.float64)
+    length = math.sqrt(wide.dot(wide))
+    scale = 1 / length if 0 < length < math.inf else 1.0
+    return (wide * scale).astype(_float_type(vector), copy=False)
 
 
 def unit_rows(vectors: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
-    """Each row at unit length. Zero stays zero."""
-    lengths = norms(vectors)
-    lengths[lengths == 0] = 1
-    return np.asarray(np.divide(vectors, lengths[:, np.newaxis], out=out))
+    """Each row at unit length."""
+    out = np.empty(vectors.shape, _float_type(vectors)) if out is None else out
+    np.multiply(vectors, _unit_scales(vectors)[:, np.newaxis], out=out)
+    return out
+
+
+def _unit_scales(vectors: NDArray[Any]) -> NDArray[np.float64]:
+    lengths = _lengths(vectors)
+    lengths[(lengths == 0) | (lengths == np.inf)] = 1
+    return 1 / lengths
+
+
+def weighted_sum(
+    vectors: NDArray[Any], rows: Sequence[int], weights: Sequence[float], normalize: bool
+) -> NDArray[np.float64]:
+    """The sum of some rows, each times its weight, and first at unit length if `normalize`."""
+    picked = np.asarray(vectors).take(rows, axis=0).astype(np.float64)
+    return np.asarray(np.dot(_unit_scales(picked) * weights if normalize else weights, picked))
 
 
 def cosine(a: NDArray[Any], b: NDArray[Any]) -> np.float32:
-    return np.float32(unit(a) @ unit(b))
+    """The cosine of two vectors."""
+    return np.float32(native.cosine(_floats(a), _floats(b)))
 
 
-def weighted_sum(vectors: Any, rows: Any, weights: Any, normalize: bool) -> NDArray[Any]:
-    picked = unit_rows(vectors[rows]) if normalize else vectors[rows]
-    return np.asarray(np.asarray(weights, np.float64) @ picked)
+def cosines(vectors: NDArray[Any], query: NDArray[Any]) -> Floats:
+    """query . row / |row| for each row: the cosines, if `query` has unit length."""
+    scores, query = np.empty(len(vectors), np.float32), _floats(query)
+    for rows, block in _float_blocks(vectors):
+        native.cosines(block, query, scores[rows], scan_threads(block.nbytes))
+    return scores
 
 
-def cosines(vectors: NDArray[Any], query: NDArray[Any]) -> NDArray[Any]:
-    return np.asarray(unit_rows(vectors) @ query)
-
-
-def best(scores: NDArray[Any], count: int) -> NDArray[Any]:
-    return np.argsort(-scores, kind="stable")[:count]
-
-
-def nearest_many(vectors: Any, queries: Any, count: int) -> Any:
-    units, count = unit_rows(vectors), min(count, len(vectors))
-    rows = np.empty((len(queries), count), np.int64)
-    scores = np.empty(rows.shape, np.float32)
-    for start in range(0, len(queries), 256):
-        for i, row in enumerate(queries[start : start + 256] @ units.T, start):
-            for rank in range(count):
-                rows[i, rank] = top = row.argmax()
-                scores[i, rank], row[top] = row[top], -np.inf
-    return rows, scores
-
-
-def cosmul(towards: list[NDArray[Any]], away: list[NDArray[Any]]) -> NDArray[Any]:
+def cosmul(towards: list[Floats], away: list[Floats]) -> Floats:
     """3CosMul: cosines moved into 0..1, the product of one list over that of the other."""
-    above, below = (math.prod((1 + c) / 2 for c in cosines) for cosines in (towards, away))
-    return np.asarray(above / (below + 1e-6))
+    above, below = (math.prod((1 + c) / 2 for c in terms) for terms in (towards, away))
+    return np.asarray(above / (below + 1e-6), np.float32)
+
+
+def best(scores: NDArray[Any], count: int) -> NDArray[np.int32]:
+    """The positions of up to `count` highest scores, highest first. Ties keep their order."""
+    if min(count, len(scores)) < 1:
+        return np.empty(0, np.int32)
+    rows: NDArray[Any] = native.best(_floats(scores), min(count, len(scores)))["row"]
+    return rows[rows >= 0]
+
+
+def nearest_many(
+    vectors: NDArray[Any], queries: NDArray[Any], count: int
+) -> Iterator[tuple[NDArray[np.int32], Floats]]:
+    """For each unit query, the rows that `best(cosines(...), count)` gives, and their scores."""
+    step = max(64, _PRODUCTS_PER_CALL // max(1, vectors.size) // 64 * 64)
+    for start in range(0, len(queries), step):
+        hits: NDArray[Any] = _hits(vectors, _floats(queries[start : start + step]), count)
+        found = np.count_nonzero(hits["row"] >= 0, axis=1).tolist()
+        for rows, scores, length in zip(hits["row"], hits["score"], found, strict=True):
+            yield rows[:length], scores[:length]
+
+
+def _hits(vectors: NDArray[Any], queries: Floats, count: int) -> NDArray[np.void]:
+    kept: NDArray[Any] = np.empty((len(queries), 0), native.HIT)
+    for rows, block in _float_blocks(vectors) if len(vectors) else ():
+        threads = thread_count(1 + block.size * len(queries) // _PRODUCTS_PER_THREAD)
+        hits: NDArray[Any] = native.nearest_many(block, queries, min(count, len(block)), threads)
+        if rows.start:
+            hits["row"][hits["row"] >= 0] += rows.start
+            hits = np.concatenate([kept, hits], axis=1)
+            order = np.argsort(-hits["score"], axis=1, kind="stable")[:, :count]
+            hits = np.take_along_axis(hits, order, axis=1)
+        kept = hits
+    return kept
