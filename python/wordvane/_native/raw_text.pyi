@@ -1,0 +1,5 @@
+import re
+
+WORD: re.Pattern[str]
+
+def plain_words(text: str, shortest: float, longest: float) -> str: ...
