@@ -13,9 +13,9 @@ from pathlib import Path
 from typing import Any
 
 import gensim
-from common import describe_machine, print_header, print_row
 
 import wordvane
+from common import describe_machine, print_header, print_row
 from wordvane.cores import usable_cores
 from wordvane.models.phrases import ENGLISH_CONNECTOR_WORDS
 from wordvane.models.word2vec import LineSentence
@@ -53,7 +53,9 @@ def compare_learning(sentences: list[list[str]], path: Path) -> list[Any]:
         return library.models.Phrases(lines, connector_words=ENGLISH_CONNECTOR_WORDS)
 
     compare("learn from a file, with connector words", learn_with_connectors, LIBRARIES, size_of)
-    return compare("learn from lists", lambda lib: lib.models.Phrases(sentences), LIBRARIES, size_of)
+    return compare(
+        "learn from lists", lambda lib: lib.models.Phrases(sentences), LIBRARIES, size_of
+    )
 
 
 def compare_applying(models: list[Any], sentences: list[list[str]]) -> None:

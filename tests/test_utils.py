@@ -8,8 +8,8 @@ import gensim.utils as theirs
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from test_phrases import read_natively
 
+from test_phrases import read_natively
 from wordvane import utils
 from wordvane.corpus import text as text_module
 from wordvane.corpus.readers import LineSentence

@@ -1,8 +1,8 @@
 """Fast, repeatable word embeddings with gensim's API."""
 
-from wordvane import models
+from wordvane import models, utils
 from wordvane.corpus.vocabulary import EmptyCorpusError
-from wordvane.models import KeyedVectors, Word2Vec
+from wordvane.models import FrozenPhrases, KeyedVectors, Phrases, Word2Vec
 from wordvane.training.loop import StopTraining
 from wordvane.training.method import DivergenceError
 
@@ -11,8 +11,11 @@ __version__ = "0.1.0"
 __all__ = [
     "DivergenceError",
     "EmptyCorpusError",
+    "FrozenPhrases",
     "KeyedVectors",
+    "Phrases",
     "StopTraining",
     "Word2Vec",
     "models",
+    "utils",
 ]

@@ -66,7 +66,9 @@ def check_scorer(name: str, value: Any) -> Scorer:
     try:
         inspect.signature(value).bind(**_KEYWORDS)
     except TypeError as error:
-        raise ValueError(f"{name} must take the keywords {', '.join(_KEYWORDS)}: {error}.") from None
+        raise ValueError(
+            f"{name} must take the keywords {', '.join(_KEYWORDS)}: {error}."
+        ) from None
     scorer: Scorer = value
     return scorer
 

@@ -126,7 +126,9 @@ class _PhraseModel(_PhrasesTransformation):
         return copy
 
     def _summary(self, size: str) -> str:
-        return f"{type(self).__name__}<{size}, min_count={self.min_count}, threshold={self.threshold}"
+        return (
+            f"{type(self).__name__}<{size}, min_count={self.min_count}, threshold={self.threshold}"
+        )
 
 
 def _is_ours(method: object) -> bool:
