@@ -11,6 +11,7 @@ from pathlib import Path
 import gensim
 import numpy as np
 
+from common import describe_machine, print_header, print_row
 from wordvane.models.keyedvectors import Int8Indexer, KeyedVectors
 
 
@@ -38,10 +39,6 @@ def duration(seconds):
     if seconds < 1e-3:
         return f"{seconds * 1e6:.3g} µs"
     return f"{seconds * 1e3:.3g} ms" if seconds < 1 else f"{seconds:.3g} s"
-
-
-def print_row(*cells):
-    print("|", " | ".join(cells), "|", flush=True)
 
 
 def report(task, theirs, ours, agreement):
@@ -115,8 +112,8 @@ def main():
     ours = clustered_vectors(arguments.rows, arguments.dim)
     peer = ours.to_gensim()
     size = f"{len(ours):,} x {ours.vector_size}"
-    print_row(size, f"gensim {gensim.__version__}", "wordvane", "ratio", "results")
-    print_row(*["---"] * 5)
+    print(describe_machine())
+    print_header(size, f"gensim {gensim.__version__}", "wordvane", "ratio", "results")
     for name in arguments.only:
         parts[name](ours, peer)
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from libc.math cimport sqrt
+from cython cimport floating
+from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport INT32_MAX, int8_t, int32_t
 
 from targets cimport wv_target
@@ -110,13 +111,57 @@ def nearest_many(
     return result
 
 
-def cosine(const float[:] a, const float[:] b):
-    """The cosine of two vectors, summed in double. 0 if either is zero."""
-    cdef double dot = 0, a_squares = 0, b_squares = 0
-    cdef Py_ssize_t k
+cdef double dot(const floating[::1] a, const floating[::1] b) noexcept:
+    """Summed in double, where no float32 overflows, and in four parts that need not wait."""
+    cdef double[4] parts = [0, 0, 0, 0]
+    cdef Py_ssize_t size = a.shape[0], start, k
+    for start in range(0, size - 3, 4):
+        for k in range(4):
+            parts[k] += <double>a[start + k] * b[start + k]
+    for k in range(size - size % 4, size):
+        parts[0] += <double>a[k] * b[k]
+    return (parts[0] + parts[1]) + (parts[2] + parts[3])
+
+
+cdef double unit_scale(double squares) noexcept:
+    return 1 / sqrt(squares) if 0 < squares < INFINITY else 1
+
+
+def cosine(const float[::1] a, const float[::1] b):
+    """The cosine of two vectors. 0 if either is zero."""
     check_lengths(a.shape[0], b.shape[0])
-    for k in range(a.shape[0]):
-        dot += <double>a[k] * b[k]
-        a_squares += <double>a[k] * a[k]
-        b_squares += <double>b[k] * b[k]
-    return dot / sqrt(a_squares * b_squares) if a_squares != 0 and b_squares != 0 else 0.0
+    cdef double squares = dot(a, a) * dot(b, b)
+    return dot(a, b) / sqrt(squares) if squares != 0 else 0.0
+
+
+cdef void scale_to_unit(floating[::1] vector) noexcept:
+    cdef const floating[::1] values = vector
+    cdef double scale = unit_scale(dot(values, values))
+    cdef Py_ssize_t k
+    for k in range(vector.shape[0]):
+        vector[k] = <floating>(vector[k] * scale)
+
+
+def normalize(vector):
+    """Scales a float32 or float64 vector to unit length, in place."""
+    if vector.itemsize == 4:  # Cython's own dispatch takes longer than the work
+        scale_to_unit[float](vector)
+    else:
+        scale_to_unit[double](vector)
+
+
+def weighted_sum(const double[:, ::1] rows, list weights not None, bint at_unit_length):
+    """The sum of weights[i] * rows[i]."""
+    if len(weights) != rows.shape[0]:
+        raise ValueError("There must be one weight for each row.")
+    result = np.zeros(rows.shape[1])
+    cdef double[::1] total = result
+    cdef double weight
+    cdef Py_ssize_t i, k
+    for i in range(rows.shape[0]):
+        weight = weights[i]
+        if at_unit_length:
+            weight *= unit_scale(dot(rows[i], rows[i]))
+        for k in range(rows.shape[1]):
+            total[k] += weight * rows[i, k]
+    return result

@@ -93,6 +93,12 @@ def test_save_and_load(kv, tmp_path, name, mmap):
         assert np.array_equal(load_any(tmp_path / name).vectors, kv.vectors)
 
 
+def test_added_attributes_are_saved_or_named(kv):
+    kv.source, kv.helper = {"year": 2018}, print
+    with pytest.warns(UserWarning, match="helper is not saved"):
+        assert KeyedVectors.load(io.BytesIO(saved(kv))).source == {"year": 2018}
+
+
 def test_mapping_that_cannot_work_is_refused(kv, tmp_path):
     kv.save(tmp_path / "m.gz")
     with pytest.raises(OSError, match="mmap=None"):

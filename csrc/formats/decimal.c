@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LARGEST_POWER = 64, LARGEST_EXACT_POWER = 22, MOST_DIGITS = 19 };
+enum { LARGEST_POWER = 64, LARGEST_EXACT_POWER = 22, MOST_DIGITS = 19, BATCH = 64 };
 
 static const double POWERS[2 * LARGEST_POWER + 1] = {
     1e-64, 1e-63, 1e-62, 1e-61, 1e-60, 1e-59, 1e-58, 1e-57, 1e-56, 1e-55, 1e-54, 1e-53, 1e-52,
@@ -29,6 +29,24 @@ typedef struct {
     int exponent; /* the value is digits * 10^exponent */
 } decimal;
 
+/* Eight characters are handled as one word, the first in its lowest byte. */
+#if defined(__BYTE_ORDER__) && __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+#define first_is_lowest(word) __builtin_bswap64(word)
+#else
+#define first_is_lowest(word) (word)
+#endif
+
+static uint64_t load_eight(const char *text) {
+    uint64_t word;
+    memcpy(&word, text, sizeof word);
+    return first_is_lowest(word);
+}
+
+static void store_eight(char *text, uint64_t word) {
+    word = first_is_lowest(word);
+    memcpy(text, &word, sizeof word);
+}
+
 /* Writing */
 
 /* Scale by the power of ten that makes the interval which rounds to x from 1 to 10 wide. It then
@@ -36,7 +54,7 @@ typedef struct {
  * integer is. This is the idea of Giulietti's Schubfach, with a margin in place of exact
  * arithmetic: a decimal on the very edge of the interval is passed over for a longer one. */
 static decimal shortest_decimal(float x) {
-    const double margin = 1e-7;
+    const double margin = 2e-7;
     uint32_t bits;
     memcpy(&bits, &x, sizeof bits);
     int binary_exponent = WV_MAX((int)(bits >> 23), 1) - 150;
@@ -44,8 +62,9 @@ static decimal shortest_decimal(float x) {
     double gap;
     memcpy(&gap, &gap_bits, sizeof gap);
     bool is_lopsided = bits << 9 == 0 && bits >> 23 > 1; /* the float below is half as far */
-    int floor_log10 = (binary_exponent * 315653 - (is_lopsided ? 131008 : 0) + (64 << 20)) >> 20;
-    int exponent = floor_log10 - 64;
+    /* floor(log10(the width)), from log10(2) and log10(4/3) with 20 bits of fraction */
+    int log10_width = binary_exponent * 315653 - (is_lopsided ? 131008 : 0);
+    int exponent = ((log10_width + (LARGEST_POWER << 20)) >> 20) - LARGEST_POWER;
 
     double scale = power_of_ten(-exponent), centre = x * scale, above = gap * scale / 2;
     double low = centre - (is_lopsided ? above / 2 : above) + margin;
@@ -65,10 +84,6 @@ static uint64_t spread_digits(uint32_t n) {
     return high | (twos - 10 * high) << 8;
 }
 
-static void store_eight(char *text, uint64_t bytes) {
-    for (int i = 0; i < 8; i++) text[i] = (char)(bytes >> 8 * i);
-}
-
 /* How many of eight spread digits there are, up to the last that is not 0. */
 static int significant_count(uint64_t digits) {
     uint64_t marks = (digits + 0x7f7f7f7f7f7f7f7f) & 0x8080808080808080;
@@ -78,25 +93,35 @@ static int significant_count(uint64_t digits) {
     return (int)((marks >> 7) * 0x0101010101010101 >> 56);
 }
 
-/* As Python lays floats out: 0.00123, 12.3, 1.23e-05. */
-static char *write_decimal(decimal number, char *text) {
-    uint32_t n = (uint32_t)number.digits;
-    int length = 1;
-    for (int i = 1; i < 9; i++) length += n >= SMALL_POWERS[i];
-    n *= SMALL_POWERS[9 - length];
-    char first = (char)('0' + n / 100000000);
-    uint64_t rest = spread_digits(n % 100000000);
-    int rest_count = significant_count(rest), power = number.exponent + length - 1;
+/* first.rest x 10^power, with `rest` spread. */
+typedef struct {
+    uint64_t rest;
+    int power;
+    char first;
+} scientific;
 
+static scientific to_scientific(decimal number) {
+    uint32_t n = (uint32_t)number.digits;
+    int power = number.exponent + 8;
+    for (; n < 1000000; power--) n *= 10; /* only subnormal floats have so few digits */
+    int missing = (n < 10000000) + (n < 100000000);
+    n *= SMALL_POWERS[missing];
+    return (scientific){spread_digits(n % 100000000), power - missing, (char)('0' + n / 100000000)};
+}
+
+/* As Python lays floats out: 0.00123, 12.3, 1.23e-05. */
+static char *write_scientific(scientific number, char *text) {
+    uint64_t rest = number.rest;
+    int rest_count = significant_count(rest), power = number.power;
     if (power < 0 && power >= -4) {
         memcpy(text, "0.000000", 8);
         text += 1 - power;
-        *text = first;
+        *text = number.first;
         store_eight(text + 1, rest + EIGHT_ZEROS);
         return text + 1 + rest_count;
     }
     int whole = power >= 0 && power < 8 ? power : 0; /* digits of `rest` before the point */
-    text[0] = first;
+    text[0] = number.first;
     store_eight(text + 1, rest + EIGHT_ZEROS);
     text[1 + whole] = '.';
     store_eight(text + 2 + whole, (rest >> 8 * whole) + EIGHT_ZEROS);
@@ -108,13 +133,21 @@ static char *write_decimal(decimal number, char *text) {
     return text + 4;
 }
 
-char *wv_format_floats(const float *values, size_t count, char *text) {
+static bool has_digits(float size) { return size > 0 && size <= FLT_MAX; }
+
+/* A value's steps are one long chain. Short loops over a batch let the CPU overlap many chains. */
+static char *format_batch(const float *values, size_t count, char *text) {
+    decimal decimals[BATCH];
+    scientific numbers[BATCH];
+    for (size_t i = 0; i < count; i++)
+        decimals[i] = shortest_decimal(has_digits(fabsf(values[i])) ? fabsf(values[i]) : 1);
+    for (size_t i = 0; i < count; i++) numbers[i] = to_scientific(decimals[i]);
     for (size_t i = 0; i < count; i++) {
         float size = fabsf(values[i]);
         memcpy(text, " -", 2);
         text += 1 + (signbit(values[i]) != 0);
-        if (size > 0 && size <= FLT_MAX) {
-            text = write_decimal(shortest_decimal(size), text);
+        if (has_digits(size)) {
+            text = write_scientific(numbers[i], text);
         } else {
             memcpy(text, size == 0 ? "0.0" : size > 0 ? "inf" : "nan", 3);
             text += 3;
@@ -123,18 +156,17 @@ char *wv_format_floats(const float *values, size_t count, char *text) {
     return text;
 }
 
+char *wv_format_floats(const float *values, size_t count, char *text) {
+    for (size_t done = 0; done < count; done += BATCH)
+        text = format_batch(values + done, WV_MIN(BATCH, count - done), text);
+    return text;
+}
+
 /* Reading */
 
 static bool is_digit(char c) { return c >= '0' && c <= '9'; }
 
 static bool is_blank(char c) { return c == ' ' || c == '\t'; }
-
-static uint64_t load_eight(const char *text) {
-    const unsigned char *b = (const unsigned char *)text;
-    return (uint64_t)b[0] | (uint64_t)b[1] << 8 | (uint64_t)b[2] << 16 | (uint64_t)b[3] << 24 |
-           (uint64_t)b[4] << 32 | (uint64_t)b[5] << 40 | (uint64_t)b[6] << 48 |
-           (uint64_t)b[7] << 56;
-}
 
 /* Appends the up to eight digits at `text` to `digits`, with no branch, and returns how many. */
 WV_INLINE unsigned append_digits(const char *text, uint64_t *digits) {

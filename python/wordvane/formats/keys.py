@@ -36,6 +36,15 @@ def unpack_keys(record: Record) -> list[Any]:
     return [_untagged(key) for key in json.loads(text)]
 
 
+def can_pack(value: Any) -> bool:
+    """Whether `pack_keys` takes this value."""
+    try:
+        _tagged(value)
+    except (TypeError, RecursionError):
+        return False
+    return True
+
+
 def _tagged(value: Any) -> Any:
     """What JSON keeps as it is, or else [tag, contents...]."""
     kind = type(value)

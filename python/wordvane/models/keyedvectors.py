@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from wordvane import parameters
 from wordvane.formats import evaluation_sets, vector_reader, vector_writer
-from wordvane.formats.keys import pack_keys, unpack_keys
+from wordvane.formats.keys import can_pack, pack_keys, unpack_keys
 from wordvane.formats.model_file import Record
 from wordvane.formats.streams import PathOrHandle, name_of
 from wordvane.formats.vector_reader import ReadOptions
@@ -21,7 +21,7 @@ from wordvane.models.saveload import SaveLoad, class_only
 from wordvane.models.vector_queries import Neighbours, VectorQueries
 from wordvane.models.vector_table import Key
 from wordvane.vectors import evaluation
-from wordvane.vectors.columns import column_for, pseudorandom_rows
+from wordvane.vectors.columns import object_column, pseudorandom_rows
 
 __all__ = [
     "REAL",
@@ -89,6 +89,7 @@ class KeyedVectors(VectorQueries, SaveLoad):
                 arrays[f"attribute{number}"] = column
             else:
                 record.add(f"attribute{number}", pack_keys(column.tolist()))
+        record.add("extras", pack_keys(self._extras()))
         return record.add("keys", pack_keys(self.index_to_key[:used]))
 
     @classmethod
@@ -100,14 +101,30 @@ class KeyedVectors(VectorQueries, SaveLoad):
             if name in record.arrays:
                 columns[attr] = record.arrays[name]
             else:
-                columns[attr] = column_for(unpack_keys(record.part(name))).astype(object)
-        return cls._assemble(keys, vectors, columns, record.arrays["vectors_lockf"])
+                columns[attr] = object_column(unpack_keys(record.part(name)))
+        table = cls._assemble(keys, vectors, columns, record.arrays["vectors_lockf"])
+        extras = unpack_keys(record.part("extras"))
+        vars(table).update((name, value) for name, value in extras if _is_extra(name))
+        return table
+
+    def _extras(self) -> list[tuple[str, Any]]:
+        """The attributes that the user has added, which gensim would save too."""
+        extras = []
+        for name, value in vars(self).items():
+            if _is_extra(name) and can_pack(value):
+                extras.append((name, value))
+            elif _is_extra(name):
+                message = f"The attribute {name} is not saved, because it is not plain data."
+                warnings.warn(message, stacklevel=4)
+        return extras
 
     @classmethod
     def _assemble(
         cls, keys: list[Key], vectors: NDArray[Any], columns: dict[str, Any], locks: NDArray[Any]
     ) -> Self:
         """A table from saved parts. Rows past the last key are free, as `count` leaves them."""
+        if len(vectors) > max(len(keys), vectors.size):
+            raise ValueError("there are rows with neither a key nor values")
         table = cls.from_arrays(keys, vectors[: len(keys)])
         table.index_to_key += [None] * (len(vectors) - len(keys))
         table.vectors, table.expandos, table.vectors_lockf = vectors, columns, locks
@@ -297,6 +314,13 @@ class KeyedVectors(VectorQueries, SaveLoad):
 
     log_accuracy = staticmethod(evaluation.log_accuracy)
     log_evaluate_word_pairs = staticmethod(evaluation.log_word_pairs)
+
+
+_OWN_ATTRIBUTES = frozenset([*vars(KeyedVectors(1)), *dir(KeyedVectors)])
+
+
+def _is_extra(name: str) -> bool:
+    return name not in _OWN_ATTRIBUTES
 
 
 load_word2vec_format = KeyedVectors.load_word2vec_format

@@ -153,7 +153,7 @@ class VectorTable:
         """A read-only view of one key's vector, or a new matrix for a list of keys."""
         if type(key_or_keys) is str or self._is_one_key(key_or_keys):
             return self.get_vector(key_or_keys)
-        return np.asarray(self.vectors).take(self._rows_of(key_or_keys), axis=0)
+        return search.take(self.vectors, self._rows_of(key_or_keys))
 
     def __iter__(self) -> Any:
         # Without this Python would count up through __getitem__ and end in a KeyError.

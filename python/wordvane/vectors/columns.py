@@ -1,5 +1,6 @@
 """Making and growing the arrays that have one entry for each key."""
 
+import weakref
 from collections.abc import Hashable, Sequence
 from typing import Any
 
@@ -11,7 +12,8 @@ class Headroom:
     """Keeps spare rows behind arrays that grow, so that adding one at a time takes linear time."""
 
     def __init__(self) -> None:
-        self._grown: dict[Hashable, tuple[NDArray[Any], NDArray[Any]]] = {}
+        # The last array handed out under each name. Only for that one are the rows behind it spare.
+        self._grown: weakref.WeakValueDictionary[Hashable, Any] = weakref.WeakValueDictionary()
 
     def resized(
         self, name: Hashable, array: NDArray[Any], size: int, fill: int = 0
@@ -19,13 +21,13 @@ class Headroom:
         """`array` with `size` rows, of which the new ones are `fill`."""
         if size <= len(array):
             return array if size == len(array) else array[:size]
-        last, store = self._grown.get(name, (None, array))
-        if last is not array or size > len(store):
+        store: Any = array.base if self._grown.get(name) is array else array
+        if size > len(store):
             store = np.empty((size + len(array) // 4, *array.shape[1:]), array.dtype)
             store[: len(array)] = array
-        grown = store[:size]
+        grown: NDArray[Any] = store[:size]
         grown[len(array) :] = fill
-        self._grown[name] = (grown, store)
+        self._grown[name] = grown
         return grown
 
 
@@ -33,6 +35,11 @@ def column_for(values: Sequence[Any] | NDArray[Any]) -> NDArray[Any]:
     """A one-dimensional array that holds `values` without loss."""
     if all(isinstance(value, int | float | np.number | np.bool_) for value in values):
         return np.asarray(values)
+    return object_column(values)
+
+
+def object_column(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.object_]:
+    """A one-dimensional array of the values themselves, even if they are lists."""
     return np.fromiter(values, object, len(values))
 
 

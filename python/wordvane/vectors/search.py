@@ -4,7 +4,7 @@ A zero vector has a cosine of 0 with everything. A row that holds NaN is nobody'
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from wordvane.cores import thread_count
 
 Floats = NDArray[np.float32]
 
+_FLOAT32 = np.dtype(np.float32)
 _BLOCK_VALUES = 1 << 20  # how much of a matrix is converted at a time
 _BYTES_PER_THREAD = 1 << 21  # less is scanned sooner than a thread starts
 _MOST_SCAN_THREADS = 8  # enough to fill the memory bus
@@ -32,7 +33,7 @@ def _float_blocks(vectors: NDArray[Any]) -> Iterator[tuple[slice, Floats]]:
     """The matrix as C reads it: whole if it already is so, or else converted a block at a time."""
     if vectors.ndim != 2:
         raise ValueError(f"Expected a matrix of vectors, not the shape {vectors.shape}.")
-    if vectors.dtype == np.float32 and vectors.flags.c_contiguous and vectors.flags.aligned:
+    if vectors.dtype == _FLOAT32 and vectors.flags.c_contiguous and vectors.flags.aligned:
         yield slice(0, len(vectors)), vectors
     else:
         yield from ((rows, _floats(vectors[rows])) for rows in row_blocks(vectors))
@@ -64,32 +65,33 @@ def norms(vectors: NDArray[Any]) -> NDArray[Any]:
 
 
 def unit(vector: NDArray[Any]) -> NDArray[Any]:
-    """`vector` at unit length."""
-    wide = np.asarray(vector, np.float64)
-    length = math.sqrt(wide.dot(wide))
-    scale = 1 / length if 0 < length < math.inf else 1.0
-    return (wide * scale).astype(_float_type(vector), copy=False)
+    """`vector` at unit length: float32 if it was, or else float64."""
+    result = np.array(vector, None if vector.dtype == _FLOAT32 else np.float64)
+    native.normalize(result)
+    return result
 
 
 def unit_rows(vectors: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
     """Each row at unit length."""
+    lengths = _lengths(vectors)
+    lengths[(lengths == 0) | (lengths == np.inf)] = 1
     out = np.empty(vectors.shape, _float_type(vectors)) if out is None else out
-    np.multiply(vectors, _unit_scales(vectors)[:, np.newaxis], out=out)
+    np.multiply(vectors, 1 / lengths[:, np.newaxis], out=out)
     return out
 
 
-def _unit_scales(vectors: NDArray[Any]) -> NDArray[np.float64]:
-    lengths = _lengths(vectors)
-    lengths[(lengths == 0) | (lengths == np.inf)] = 1
-    return 1 / lengths
-
-
 def weighted_sum(
-    vectors: NDArray[Any], rows: Sequence[int], weights: Sequence[float], normalize: bool
+    vectors: NDArray[Any], rows: list[int], weights: list[float], normalize: bool
 ) -> NDArray[np.float64]:
     """The sum of some rows, each times its weight, and first at unit length if `normalize`."""
-    picked = np.asarray(vectors).take(rows, axis=0).astype(np.float64)
-    return np.asarray(np.dot(_unit_scales(picked) * weights if normalize else weights, picked))
+    return native.weighted_sum(np.ascontiguousarray(take(vectors, rows), float), weights, normalize)
+
+
+def take(vectors: NDArray[Any], rows: list[int]) -> NDArray[Any]:
+    """`vectors[rows]`. NumPy's quicker `take` would copy the whole of a strided matrix first."""
+    matrix = np.asarray(vectors)
+    flags = matrix.flags
+    return matrix.take(rows, 0) if flags.c_contiguous and flags.aligned else matrix[rows]
 
 
 def cosine(a: NDArray[Any], b: NDArray[Any]) -> np.float32:
