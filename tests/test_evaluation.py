@@ -77,6 +77,8 @@ def test_bad_lines_are_named():
         assert len(read_word_pairs(io.BytesIO(b"a b 1\nc d high\n"))) == 1
     with pytest.warns(UserWarning, match="Line 1 is"):
         assert len(read_word_pairs(io.BytesIO(b"a b 1 2\nc d 3\n"))) == 1
+    with pytest.warns(UserWarning, match="Skipped 2 "):
+        assert len(read_word_pairs(io.BytesIO(b"a\tb\tn/a\nc\td\t3\nTotal\t\t3\n"))) == 1
     with pytest.raises(ValueError, match="four words"):
         read_analogies(io.BytesIO(b": s\na b c\n"))
     with pytest.raises(UnicodeDecodeError, match=r"line 2 .* encoding="):

@@ -214,6 +214,7 @@ def test_wrong_row_counts(binary):
         ("", "empty"),
         ("some prose here\n", "not a vector file"),
         ("2 2\na 1.0 2.0 3.0\nb 4.0 5.0 6.0\n", "more than the 2 values"),
+        ("20 1\nzero 0 0\n" + "a 0.5 1\n" * 19, "more than the 1 values"),
         ("2 3\na 1 2\nb 4 5 6\n", "Line 2 .* found 2"),
         ("1 2\na 0,5 1\n", "'0,5' is not a number"),
         ("1 1\na 1e39\n", "too large for float32"),

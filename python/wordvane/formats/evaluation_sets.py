@@ -2,12 +2,15 @@
 
 import csv
 import math
+import re
 import warnings
 from collections.abc import Iterator
 
 from wordvane.formats.streams import PathOrHandle, name_of, open_for_reading
 
 Analogy = tuple[str, str, str, str]
+
+_ENDS_LIKE_DATA = re.compile(r"(\d|\b(nan|inf|infinity|n/?a)|[!?])\Z", re.I)  # unlike a title
 
 
 def read_analogies(source: PathOrHandle) -> list[tuple[str, list[Analogy]]]:
@@ -38,8 +41,8 @@ def read_word_pairs(
             pairs.append(pair)
         else:
             bad_lines.append((number, line))
-        if pair and len(pairs) == 1:  # above the first pair, only lines that end in a number count
-            bad_lines = [(n, text) for n, text in bad_lines if text[-1].isdigit()]
+        if pair and len(pairs) == 1:
+            bad_lines = [(n, text) for n, text in bad_lines if _ENDS_LIKE_DATA.search(text)]
     _report(source, bad_lines, bool(pairs), "two words and a score")
     return pairs
 
@@ -50,7 +53,7 @@ def _as_pair(fields: list[str]) -> tuple[str, str, float] | None:
         score = float(text.replace(",", "."))
     except ValueError:
         return None
-    return (first, second, score) if math.isfinite(score) else None
+    return (first, second, score) if first and second and math.isfinite(score) else None
 
 
 def _lines(source: PathOrHandle, encoding: str, remedy: str) -> Iterator[tuple[int, str]]:

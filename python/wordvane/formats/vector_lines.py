@@ -42,9 +42,10 @@ def split_row(line: bytes, dim: int) -> tuple[bytes, list[float]]:
     return line[:key_end].lstrip(b" \t"), values
 
 
-def all_end_in_values(keys: Sequence[str]) -> bool:
-    """Whether the keys look as if each had swallowed a value, as too small a width makes them."""
-    return bool(keys) and all(map(_DECIMAL_ENDING.search, keys))
+def end_in_values(keys: Sequence[str]) -> bool:
+    """Whether the keys look as if they had swallowed a value, as too small a width makes them."""
+    sample = keys[:1000]
+    return sum(1 for key in sample if _DECIMAL_ENDING.search(key)) > 0.9 * len(sample)
 
 
 def looks_binary(data: bytes) -> bool:

@@ -73,7 +73,7 @@ def read_vectors(
                 vectors.resize((len(keys) + len(keys) // 8, reader.dim), refcheck=False)
             _store(rows, vectors[len(keys) - len(rows) : len(keys)], reader.name)
     vectors.resize((len(keys), reader.dim), refcheck=False)
-    if not options.binary and vector_lines.all_end_in_values(keys):
+    if not options.binary and vector_lines.end_in_values(keys):
         raise VectorFileError(
             f"The rows of {reader.name} have more than the {reader.dim} values that its header "
             "says. Correct the header."

@@ -81,7 +81,7 @@ def _check_words(words: Sequence[str], options: WriteOptions, as_text: bool) -> 
     if as_text:
         cause = "a line of text cannot hold a newline, or blanks around its key"
         _refuse(filter(_UNFIT_FOR_TEXT.search, spaced), cause)
-    if not options.binary and (not options.write_header or vector_lines.all_end_in_values(words)):
+    if not options.binary and (not options.write_header or vector_lines.end_in_values(words)):
         numbered = (word for word in spaced if vector_lines.trailing_numbers(word.encode()))
         _refuse(numbered, "its last part would be read as one of the values")
     if not options.write_header and "" in words:

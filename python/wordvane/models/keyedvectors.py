@@ -203,6 +203,8 @@ class KeyedVectors(VectorQueries, SaveLoad):
                 f"{name_of(fname)} has vectors of size {vectors.shape[1]}, but vector_size is "
                 f"{self.vector_size}."
             )
+        if not keys:
+            warnings.warn(f"{name_of(fname)} has none of these keys.", stacklevel=2)
         locks = np.resize(np.asarray(self.vectors_lockf, REAL), len(self))
         locks[self._rows_of(keys)] = lockf
         self.add_vectors(keys, vectors, replace=True)
