@@ -32,10 +32,9 @@ cdef extern from "word2vec/trainer.h" nogil:
         const float *locks
         const wv_alias_bucket *noise_table
         const uint32_t *tree_links
-        uint32_t window, negative, noise_reuse, noise_pool
+        uint32_t window, negative, noise_reuse
         bint skip_gram, shrink_windows, cbow_mean, compute_loss
-        float noise_weight, step_limit
-        int experiment
+        float noise_weight, step_limit, tree_step_limit
 
     ctypedef struct wv_epoch:
         const uint32_t *tokens
@@ -147,8 +146,7 @@ cdef class Trainer:
         self.model.shrink_windows = objective.shrink_windows
         self.model.compute_loss = objective.compute_loss
         self.model.noise_weight, self.model.noise_reuse = plan.noise_weight, plan.noise_reuse
-        self.model.step_limit = plan.step_limit
-        self.model.noise_pool, self.model.experiment = plan.noise_pool, plan.experiment
+        self.model.step_limit, self.model.tree_step_limit = plan.step_limit, plan.tree_step_limit
         return 0
 
     cdef int set_corpus(self, const uint32_t[::1] tokens, const uint32_t[:, ::1] rules) except -1:

@@ -4,7 +4,13 @@
 typedef __m256 vec;
 
 WV_INLINE vec vec_set(float x) { return _mm256_set1_ps(x); }
-WV_INLINE vec vec_load(const float *from) { return _mm256_loadu_ps(from); }
+WV_INLINE vec vec_load(const float *from) {
+    vec loaded = _mm256_loadu_ps(from);
+#ifdef __GNUC__
+    __asm__("" : "+v"(loaded)); /* or GCC would load it again for each use */
+#endif
+    return loaded;
+}
 WV_INLINE vec vec_repeat_four(const float *from) {
     __m128 four = _mm_loadu_ps(from);
     return _mm256_set_m128(four, four);

@@ -4,7 +4,13 @@
 typedef __m512 vec;
 
 WV_INLINE vec vec_set(float x) { return _mm512_set1_ps(x); }
-WV_INLINE vec vec_load(const float *from) { return _mm512_loadu_ps(from); }
+WV_INLINE vec vec_load(const float *from) {
+    vec loaded = _mm512_loadu_ps(from);
+#ifdef __GNUC__
+    __asm__("" : "+v"(loaded)); /* or GCC would load it again for each use */
+#endif
+    return loaded;
+}
 WV_INLINE vec vec_repeat_four(const float *from) {
     return _mm512_broadcast_f32x4(_mm_loadu_ps(from));
 }

@@ -8,6 +8,8 @@ enum { SUBSAMPLING_STREAM, NOISE_STREAM, WINDOW_STREAM };
 /* Bounds the search for context beyond a job, in a sentence whose words are nearly all dropped. */
 enum { MAX_TOKENS_PER_KEPT_WORD = 256 };
 
+enum { PADDING = 4 }; /* the kernel reads four positions at a time */
+
 typedef struct {
     const uint32_t *tokens;
     const wv_token_rule *rules;
@@ -39,13 +41,14 @@ static size_t context_after(const subsampler *s, size_t at, size_t window, size_
 /* Appends the kept words of tokens from .. to - 1. `run` counts those kept in the open sentence. */
 static void append_kept(wv_job *job, subsampler s, size_t from, size_t to, uint32_t window,
                         uint32_t *run) {
-    uint32_t *words = job->words, *left = job->left, before = *run;
+    uint32_t *words = job->words, before = *run;
+    float *left = job->left;
     size_t length = job->length;
     for (size_t at = from; at < to; at++) {
         before &= (s.tokens[at] >> 31) - 1;
         bool kept = is_kept(&s, at);
         words[length] = rule_at(&s, at).row;
-        left[length] = WV_MIN(before, window);
+        left[length] = (float)(int32_t)WV_MIN(before, window);
         before += kept;
         length += kept;
     }
@@ -56,9 +59,10 @@ static void append_kept(wv_job *job, subsampler s, size_t from, size_t to, uint3
 static void count_right_neighbours(wv_job *job, uint32_t window) {
     uint32_t after = 0;
     for (size_t i = job->length; i-- > 0;) {
-        job->right[i] = WV_MIN(after, window);
-        after = job->left[i] ? after + 1 : 0;
+        job->right[i] = (float)(int32_t)WV_MIN(after, window);
+        after = job->left[i] > 0 ? after + 1 : 0;
     }
+    for (size_t i = job->end; i < job->end + PADDING; i++) job->left[i] = job->right[i] = 0;
 }
 
 static bool subsample(wv_job *job, const wv_epoch *epoch, size_t first, size_t end, uint32_t window) {
@@ -66,10 +70,11 @@ static bool subsample(wv_job *job, const wv_epoch *epoch, size_t first, size_t e
                     wv_random(epoch->seed, SUBSAMPLING_STREAM)};
     size_t from = first < end ? context_before(&s, first, window) : first;
     size_t to = context_after(&s, end, window, epoch->token_count);
-    job->words = wv_buffer_reserve(&job->storage, to - from, 3 * sizeof(uint32_t));
+    size_t room = to - from + PADDING;
+    job->words = wv_buffer_reserve(&job->storage, room, sizeof(uint32_t) + 2 * sizeof(float));
     if (!job->words) return false;
-    job->left = job->words + (to - from);
-    job->right = job->left + (to - from);
+    job->left = (float *)(job->words + room);
+    job->right = job->left + room;
     uint32_t run = 0;
     job->length = 0;
     append_kept(job, s, from, first, window, &run);
@@ -83,29 +88,22 @@ static bool subsample(wv_job *job, const wv_epoch *epoch, size_t first, size_t e
 
 /* An estimate: if it is short, the kernel goes round again. */
 static size_t noise_words_wanted(const wv_job *job, const wv_word2vec *model) {
-    size_t positions = job->end - job->first, predictions = positions;
-    if (model->skip_gram) {
-        size_t most = model->shrink_windows ? model->window + 1 : 2 * (size_t)model->window;
-        for (size_t i = job->first; i < job->end; i++)
-            predictions += WV_MIN((size_t)job->left[i] + job->right[i], most);
+    double tiles = 0, rows = 0;
+    float most = (float)(model->shrink_windows ? model->window + 1 : 2 * model->window);
+    for (size_t i = job->first; i < job->end; i += 4, tiles++) {
+        float predictions = model->skip_gram ? WV_MIN(job->left[i] + job->right[i] + 1, most) : 1;
+        rows += predictions * (float)model->negative / model->noise_weight + 0.5f;
     }
-    double rows = (double)predictions * model->negative / model->noise_weight / 4;
-    double wanted = WV_MIN(rows / model->noise_reuse, 8.0 * (double)positions);
-    return (size_t)wanted + 64;
+    return (size_t)WV_MIN(rows / model->noise_reuse, 32 * tiles) + 2 * WV_TILE_OUTPUTS;
 }
 
-static bool draw_noise(wv_job *job, const wv_word2vec *model, uint64_t stream, uint64_t offset) {
+static bool draw_noise(wv_job *job, const wv_word2vec *model, uint64_t stream) {
     job->noise_count = noise_words_wanted(job, model);
     job->noise = wv_buffer_reserve(&job->noise_storage, job->noise_count, sizeof(uint32_t));
     if (!job->noise) return false;
     for (size_t i = 0; i < job->noise_count; i++) {
         uint64_t bits = wv_random(stream, i);
         uint32_t word = wv_below(bits, (uint32_t)model->word_count);
-        if (model->experiment & 1) {
-            bits = (offset + i) * WV_GOLDEN_RATIO;
-            bits = (bits >> 32) * model->word_count;
-            word = bits >> 32;
-        }
         wv_alias_bucket bucket = model->noise_table[word];
         job->noise[i] = (uint32_t)bits < bucket.stay ? word : bucket.alias;
     }
@@ -131,15 +129,15 @@ bool wv_job_sample(wv_job *job, const wv_word2vec *model, const wv_epoch *epoch,
     size_t end = WV_MIN(first + epoch->job_size, epoch->token_count);
     double progress = (double)(first + end) / 2 / (double)epoch->token_count;
     job->rate = (float)(epoch->first_rate + progress * (epoch->last_rate - epoch->first_rate));
-    job->seed = wv_random(wv_random(epoch->seed, WINDOW_STREAM), number);
+    job->first_radius = 1 + wv_below(wv_random(wv_random(epoch->seed, WINDOW_STREAM), number), model->window);
     job->noise_count = 0;
     if (!subsample(job, epoch, first, end, model->window)) return false;
     claim_all(&claims[WV_INPUTS], job->words, job->length);
     if (model->tree_links) claim_paths(&claims[WV_TREE_NODES], job, model);
     if (model->negative && first < end) {
-        if (!draw_noise(job, model, wv_random(wv_random(epoch->seed, NOISE_STREAM), number), (epoch->seed >> 20) + (uint64_t)(first * 0.735 * (model->skip_gram ? 6.7 : 1) * model->negative / model->noise_weight / 4 / model->noise_reuse) + 64 * number))
+        if (!draw_noise(job, model, wv_random(wv_random(epoch->seed, NOISE_STREAM), number)))
             return false;
-        claim_all(&claims[WV_OUTPUTS], job->words, job->length);
+        wv_claim_same(&claims[WV_OUTPUTS], &claims[WV_INPUTS]);
         claim_all(&claims[WV_OUTPUTS], job->noise, job->noise_count);
     }
     return true;

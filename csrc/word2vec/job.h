@@ -5,15 +5,18 @@
 #include "word2vec/claims.h"
 #include "word2vec/trainer.h"
 
+/* The most output rows in one step of the kernel. */
+#define WV_TILE_OUTPUTS 64
+
 typedef struct {
     /* Positions first .. end - 1 are trained. Those on either side belong to the neighbouring
      * jobs, and are here so that no window is cut where a job ends. */
     size_t first, end, length;
     uint32_t *words;
-    uint32_t *left, *right; /* neighbours in the sentence, up to the window */
-    uint32_t *noise;
+    float *left, *right; /* neighbours in the sentence, up to the window; 0 just past `end` */
+    uint32_t *noise; /* more than WV_TILE_OUTPUTS of them, or none */
     size_t noise_count;
-    uint64_t seed;
+    uint32_t first_radius;
     float rate;
     wv_buffer storage, noise_storage;
 } wv_job;

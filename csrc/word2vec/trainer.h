@@ -33,9 +33,7 @@ typedef struct {
     bool skip_gram, shrink_windows, cbow_mean, compute_loss;
     float noise_weight;    /* how many textbook noise samples one row may stand for */
     uint32_t noise_reuse;  /* how many tiles a drawn noise word serves */
-    uint32_t noise_pool;
-    float step_limit;
-    int experiment;
+    float step_limit, tree_step_limit; /* the largest norm of a tile's gradients */
 } wv_word2vec;
 
 /* A token trains `row` with chance `keep` / 2^31. */

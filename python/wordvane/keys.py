@@ -17,7 +17,7 @@ def check_sentence(sentence: Any, number: int) -> list[Any] | NDArray[np.int64]:
         return list(sentence)
     if isinstance(sentence, np.ndarray) and sentence.ndim == 1:
         if is_integer_array(sentence):
-            return np.require(sentence, np.int64, "CA")
+            return np.require(sentence, np.int64, ["C", "A"])
         return list(sentence.tolist())
     if isinstance(sentence, str | bytes):
         raise TypeError(

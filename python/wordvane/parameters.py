@@ -3,6 +3,7 @@
 import codecs
 import math
 import numbers
+import operator
 import os
 import re
 from typing import Any
@@ -22,7 +23,7 @@ def integer(name: str, value: Any, lowest: int, highest: int = 2**63 - 1) -> int
     if not lowest <= float(value) or not float(value) <= highest or value != math.floor(value):
         bounds = f"at least {lowest}" if highest == 2**63 - 1 else f"from {lowest} to {highest:,}"
         raise ValueError(f"{name} must be an integer {bounds}, not {value!r}.")
-    return math.floor(value)
+    return operator.index(math.floor(value))
 
 
 def optional_integer(name: str, value: Any, lowest: int) -> int | None:

@@ -3,106 +3,111 @@
  * As in gensim, with the mean each neighbour takes the hidden vector's whole step, and with the
  * sum it takes its share. */
 
-enum { BAND_PIECE = 64 };
+enum { BAND_PIECE = 64, HIDDEN_SPAN = VEC_WIDTH == 16 ? 4 : 7 };
 
-WV_INLINE void weigh_neighbours(cell_row *cells, const windows *four, size_t first, size_t count,
-                                const cell_row scales) {
+typedef struct {
+    size_t first[TILE_INPUTS], centre[TILE_INPUTS], end[TILE_INPUTS];
+} window_bounds;
+
+/* The piece of the band that starts at `first`, with a cell of 1 for each neighbour. */
+WV_INLINE exchange band_piece(const workspace *w, const windows *four, size_t first, cell_row *cells) {
+    size_t count = WV_MIN(BAND_PIECE, four->band_end - first);
     for (size_t j = 0; j < count; j += OUTPUTS_PER_VEC)
-        vec_store(cells[j], vec_mul(vec_repeat_four(scales), in_window(four, cell_offsets(four, first + j))));
+        vec_store(cells[j], in_window(four, cell_offsets(four, first + j)));
+    return (exchange){.width = TILE_INPUTS, .cells = cells[0], .rows = w->input_rows + first, .count = count};
 }
 
-WV_INLINE void add_to_hidden(workspace *w, float *const *rows, cell_row *cells, size_t count, size_t at,
-                             bool is_first_piece, const vec *mask) {
-    vec sums[TILE_INPUTS] = {vec_zero(), vec_zero(), vec_zero(), vec_zero()};
-    exchange(rows, cells, count, at, NULL, sums);
-    WV_UNROLL for (int i = 0; i < TILE_INPUTS; i++) {
+WV_INLINE void accumulate(vec *sum, const float *row, float sign, int span) {
+    WV_UNROLL for (int s = 0; s < span; s++) sum[s] = vec_fma(vec_set(sign), vec_load(row + s * VEC_WIDTH), sum[s]);
+}
+
+/* Slides one running sum from each window to the next, on `span` vectors of the rows. */
+WV_INLINE void form_hidden_span(workspace *w, const window_bounds *bounds, const float *scales, size_t at, int span) {
+    float *const *rows = w->input_rows;
+    vec sum[HIDDEN_SPAN];
+    WV_UNROLL for (int s = 0; s < span; s++) sum[s] = vec_zero();
+    size_t first = bounds->first[0], end = first;
+    WV_UNROLL for (size_t i = 0; i < TILE_INPUTS; i++) {
+        while (end < bounds->end[i]) accumulate(sum, rows[end++] + at, 1, span);
+        while (first < bounds->first[i]) accumulate(sum, rows[first++] + at, -1, span);
+        const float *centre = rows[bounds->centre[i]] + at;
         float *hidden = w->hidden[i] + at;
-        if (!is_first_piece)
-            sums[i] = vec_add(vec_load(hidden), mask ? vec_mul(sums[i], *mask) : sums[i]);
-        vec_store(hidden, sums[i]);
-        vec_store(w->hidden_steps[i] + at, vec_zero());
+        vec scale = vec_set(scales[i]);
+        WV_UNROLL for (int s = 0; s < span; s++)
+            vec_store(hidden + s * VEC_WIDTH, vec_mul(scale, vec_sub(sum[s], vec_load(centre + s * VEC_WIDTH))));
     }
 }
 
-static void form_hidden(workspace *w, const windows *four, const cell_row scales) {
-    size_t last = w->tile.dim - VEC_WIDTH;
-    vec mask = vec_tail_mask(w->tile.dim);
-    for (size_t first = four->band_first; first < four->band_end; first += BAND_PIECE) {
-        size_t count = WV_MIN(BAND_PIECE, four->band_end - first);
-        float *const *rows = w->input_rows + first;
-        bool is_first_piece = first == four->band_first;
-        cell_row cells[BAND_PIECE];
-        weigh_neighbours(cells, four, first, count, scales);
-        add_to_hidden(w, rows, cells, count, last, is_first_piece, &mask);
-        for (size_t at = 0; at < last; at += VEC_WIDTH)
-            add_to_hidden(w, rows, cells, count, at, is_first_piece, NULL);
+static void form_hidden(workspace *w, size_t first, uint32_t radius, const float *scales) {
+    window_bounds bounds;
+    for (size_t i = 0; i < TILE_INPUTS; i++) {
+        size_t centre = bounds.centre[i] = WV_MIN(first + i, w->job->end - 1);
+        bounds.first[i] = window_first(w, centre, radius);
+        bounds.end[i] = window_end(w, centre, radius);
     }
+    /* Spans may overlap, since they only store. */
+    size_t dim = w->tile.dim, wide = HIDDEN_SPAN * VEC_WIDTH;
+    if (dim >= wide)
+        for (size_t at = 0; at < dim; at += wide) form_hidden_span(w, &bounds, scales, WV_MIN(at, dim - wide), HIDDEN_SPAN);
+    else
+        for (size_t at = 0; at < dim; at += VEC_WIDTH) form_hidden_span(w, &bounds, scales, WV_MIN(at, dim - VEC_WIDTH), 1);
 }
 
-WV_INLINE void add_to_band(workspace *w, float *const *rows, cell_row *cells, size_t count, size_t at,
-                           const vec *mask) {
-    vec steps[TILE_INPUTS];
-    load_each(steps, (const float *const *)w->hidden_steps, at, mask);
-    exchange(rows, cells, count, at, steps, NULL);
-}
-
-static void spread_steps(workspace *w, const windows *four, const cell_row scales) {
-    size_t last = w->tile.dim - VEC_WIDTH;
-    vec mask = vec_tail_mask(w->tile.dim);
+static void spread_steps(workspace *w, const windows *four) {
     for (size_t first = four->band_first; first < four->band_end; first += BAND_PIECE) {
-        size_t count = WV_MIN(BAND_PIECE, four->band_end - first);
-        float *const *rows = w->input_rows + first;
         cell_row cells[BAND_PIECE];
-        weigh_neighbours(cells, four, first, count, scales);
+        exchange piece = band_piece(w, four, first, cells);
+        piece.push = true;
+        piece.sources = w->hidden_steps;
         if (w->model->locks)
-            for (size_t j = 0; j < count; j++)
+            for (size_t j = 0; j < piece.count; j++)
                 for (int i = 0; i < TILE_INPUTS; i++) cells[j][i] *= lock_at(w, first + j);
-        add_to_band(w, rows, cells, count, last, &mask);
-        for (size_t at = 0; at < last; at += VEC_WIDTH) add_to_band(w, rows, cells, count, at, NULL);
+        run_exchange(piece, w->tile.dim);
     }
-}
-
-/* Input i alone is paired with target i, if it has any neighbours. */
-WV_INLINE void own_target(cell_row weights, const targets *centres, size_t i) {
-    static const cell_row identity[TILE_INPUTS] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}, {0, 0, 0, 1}};
-    for (size_t k = 0; k < TILE_INPUTS; k++) weights[k] = identity[i][k] * centres->mass[k];
 }
 
 static void cbow_against_tree(workspace *w, const targets *centres) {
-    w->tile.output_count = 0;
-    for (size_t i = 0; i < centres->count; i++) {
-        cell_row weights;
-        own_target(weights, centres, i);
-        if (weights[i] != 0) append_path(w, centres->words[i], weights);
-    }
-    train_and_empty(&w->tile);
+    uint32_t links[TILE_INPUTS];
+    for (size_t i = 0; i < TILE_INPUTS; i++)
+        links[i] = centres->mass[i] != 0 ? w->model->tree_links[centres->words[i]] : WV_TREE_ROOT;
+    w->tile.step_limit = w->model->tree_step_limit * w->variety;
+    train_own_paths(w, links);
 }
 
+/* Where words repeat, the four hidden vectors are nearly one, and so is what shared noise tells
+ * them. Up to twice the noise rows make up for it. */
 static void cbow_against_noise(workspace *w, targets *centres, size_t first) {
-    for (size_t i = 0; i < centres->count; i++) {
-        w->tile.outputs[i] = w->output_rows[first + i];
-        own_target(w->tile.weights[i], centres, i);
-        own_target(w->tile.positives[i], centres, i);
+    tile *t = &w->tile;
+    for (size_t i = 0; i < TILE_INPUTS; i++) {
+        t->own_lengths[i] = 1;
+        t->own_outputs[i][0] = i < centres->count ? w->output_rows[first + i] : w->spare_row;
+        t->weights[0][i] = t->positives[0][i] = centres->mass[i];
     }
-    train_with_noise(w, centres);
+    t->own_count = t->output_count = 1;
+    train_with_noise(w, centres, is_repetitive(w) ? 2 : 1);
 }
 
+/* The four positions share a radius, which keeps their band narrow. */
 static void train_cbow(workspace *w, size_t first) {
-    static const cell_row whole = {1, 1, 1, 1};
-    windows four = windows_at(w, first, true);
-    targets centres = {w->job->words + first, WV_MIN(TILE_INPUTS, w->job->end - first), {0}};
-    cell_row shares;
-    for (int i = 0; i < TILE_INPUTS; i++) {
-        float neighbours = four.left[i] + four.right[i];
-        shares[i] = 1 / WV_MAX(neighbours, 1);
-        centres.mass[i] = WV_MIN(neighbours, 1);
-        w->predictions += centres.mass[i];
-        w->tile.inputs[i] = w->hidden[i];
-        w->tile.input_sinks[i] = w->hidden_steps[i];
-        w->tile.input_scales[i] = 1;
-    }
-    form_hidden(w, &four, w->model->cbow_mean ? shares : whole);
-    if (w->model->tree_links) cbow_against_tree(w, &centres);
-    if (w->model->negative) cbow_against_noise(w, &centres, first);
-    spread_steps(w, &four, w->model->cbow_mean ? whole : shares);
+    const wv_word2vec *model = w->model;
+    tile *t = &w->tile;
+    uint32_t radius = next_radius(w);
+    windows four = windows_at(w, first, radius);
+    targets centres = {.words = w->job->words + first, .count = WV_MIN(TILE_INPUTS, w->job->end - first)};
+    vec one = vec_set(1.0f), neighbours = vec_add(four.left, four.right);
+    vec share = vec_div(one, vec_max(neighbours, one));
+    float hidden_scales[VEC_WIDTH];
+    vec_store(hidden_scales, model->cbow_mean ? share : one);
+    vec_store(t->input_scales, model->cbow_mean ? one : share);
+    vec_store(centres.mass, vec_min(neighbours, one));
+    if (total_mass(&centres) == 0) return;
+    w->predictions += total_mass(&centres);
+    memcpy(t->inputs, w->hidden, sizeof w->hidden);
+    memcpy(t->input_sinks, w->hidden_steps, sizeof w->hidden_steps);
+    t->sinks_are_empty = true;
+    form_hidden(w, first, radius, hidden_scales);
+    survey_words(w, four.band_first, four.band_end);
+    if (model->tree_links) cbow_against_tree(w, &centres);
+    if (model->negative) cbow_against_noise(w, &centres, first);
+    if (!t->sinks_are_empty) spread_steps(w, &four);
 }

@@ -1,14 +1,13 @@
 /* The logistic function and its loss, from arithmetic alone. */
 
-/* 1 / (1 + e^-x) to within 1e-5, with e^-x as a Taylor series of e^(-x/32) squared five times. */
-WV_INLINE vec sigmoid(vec x) {
-    vec one = vec_set(1.0f), y = vec_clamp(x, -16.0f, 16.0f);
-    vec e = vec_fma(y, vec_set(1.0f / (24 * 32 * 32 * 32 * 32)), vec_set(-1.0f / (6 * 32 * 32 * 32)));
-    e = vec_fma(y, e, vec_set(1.0f / (2 * 32 * 32)));
-    e = vec_fma(y, e, vec_set(-1.0f / 32));
-    e = vec_fma(y, e, one);
-    WV_UNROLL for (int i = 0; i < 5; i++) e = vec_mul(e, e);
-    return vec_div(one, vec_add(one, e));
+/* e^-x, as the Taylor series of e^(-x/16) squared four times. The sigmoid that it gives is within
+ * 2e-5 of the true one. */
+WV_INLINE vec odds_against(vec x) {
+    vec y = vec_mul(vec_clamp(x, -16.0f, 16.0f), vec_set(-1.0f / 16)), y2 = vec_mul(y, y);
+    vec high = vec_fma(y2, vec_set(1.0f / 24), vec_fma(y, vec_set(1.0f / 6), vec_set(0.5f)));
+    vec e = vec_fma(y2, high, vec_add(y, vec_set(1.0f)));
+    WV_UNROLL for (int i = 0; i < 4; i++) e = vec_mul(e, e);
+    return e;
 }
 
 /* log(1 + e^x) = max(x, 0) - log(q), where q = sigmoid(|x|) and -log(q) = 2 atanh((1-q)/(1+q)). */

@@ -62,7 +62,7 @@ static void merge_blocks(const wv_shared_matrix *matrix, wv_claims *const *lanes
         for (uint64_t bits = matrix->contested[block]; bits;) {
             size_t row = block * 64 + wv_lowest_bit(bits), count = 0;
             bits &= bits - 1;
-            if (bits) wv_prefetch_row(matrix->rows + (block * 64 + wv_lowest_bit(bits)) * dim, dim);
+            if (bits) wv_prefetch_row_to_write(matrix->rows + (block * 64 + wv_lowest_bit(bits)) * dim, dim);
             const float *copies[WV_MAX_LANES];
             for (size_t lane = 0; lane < lane_count; lane++) {
                 copies[count] = wv_copy_of(lanes[lane], row);

@@ -1,44 +1,44 @@
 /* Negative sampling. A tile's inputs share its noise rows, weighted so that the expected gradient
  * is that of `negative` fresh samples for each true pair. */
 
-/* Noise words come from a pool that is small enough to stay in cache, and is gone through several
- * times. The tiles that share a word are then far apart, and seldom on one topic. */
-WV_INLINE size_t next_noise_draw(workspace *w) {
-    if (w->pool_cursor == w->pool_size) {
-        w->pool_cursor = 0;
-        if (w->pool_lap-- == 0) {
-            w->pool_lap = w->model->noise_reuse - 1;
-            w->pool_start += w->pool_size;
-            if (w->pool_start == w->job->noise_count) w->pool_start = 0;
-            size_t remaining = w->job->noise_count - w->pool_start;
-            w->pool_size = remaining < 2 * w->model->noise_pool ? remaining : w->model->noise_pool;
-        }
+/* Returns the first of `count` consecutive draws. They serve several tiles, while they are in
+ * cache. But a repetitive stretch would push the same few words against them each time, so it
+ * moves on at once, and comes round to them again elsewhere in the job. */
+WV_INLINE size_t take_noise(workspace *w, size_t count) {
+    noise_cursor *cursor = &w->noise;
+    if (cursor->uses_left == 0 || is_repetitive(w)) {
+        size_t usable = w->job->noise_count - WV_TILE_OUTPUTS;
+        cursor->first = cursor->end < usable ? cursor->end : 0;
+        cursor->end = cursor->first;
+        cursor->uses_left = w->model->noise_reuse;
+        for (size_t k = cursor->first + count; k < WV_MIN(cursor->first + 2 * count, usable); k++)
+            fetch_soon(&w->tile, w->noise_rows[k], w->job->noise[k] >= CACHED_WORDS);
     }
-    size_t draw = w->pool_start + w->pool_cursor++;
-    if (w->pool_lap == 0 && draw + w->pool_size < w->job->noise_count)
-        wv_prefetch_row(w->noise_rows[draw + w->pool_size], w->tile.dim);
-    return draw;
+    cursor->uses_left--;
+    cursor->end = WV_MAX(cursor->end, cursor->first + count);
+    return cursor->first;
 }
 
-/* The true pairs in the first `count` output rows of a tile. */
+/* The true pairs that a tile holds: a word for each shared output, or for each input's own. */
 typedef struct {
     const uint32_t *words;
     size_t count;
-    cell_row mass; /* the sum of each input's positives */
+    float mass[VEC_WIDTH]; /* the first four: the sum of each input's positives */
 } targets;
 
-WV_INLINE void remember_targets(workspace *w, const targets *true_pairs) {
-    uint32_t number = ++w->tile_number;
-    for (size_t j = 0; j < true_pairs->count; j++)
-        w->target_filter[true_pairs->words[j] % TARGET_FILTER_SIZE] = number;
+WV_INLINE float total_mass(const targets *true_pairs) {
+    const float *mass = true_pairs->mass;
+    return (mass[0] + mass[1]) + (mass[2] + mass[3]);
 }
 
 /* As in gensim, a pair skips a noise word that is its own target. */
 static void excuse_pairs(const tile *t, const targets *true_pairs, uint32_t noise_word, float share,
                          cell_row weights) {
-    for (size_t j = 0; j < true_pairs->count; j++)
-        if (true_pairs->words[j] == noise_word)
-            for (int i = 0; i < TILE_INPUTS; i++) weights[i] -= share * t->positives[j][i];
+    for (size_t j = 0; j < true_pairs->count; j++) {
+        if (true_pairs->words[j] != noise_word) continue;
+        if (t->own_count) weights[j] = 0;
+        else for (int i = 0; i < TILE_INPUTS; i++) weights[i] -= share * t->positives[j][i];
+    }
 }
 
 WV_INLINE void append_noise(workspace *w, const targets *true_pairs, size_t count, float share) {
@@ -49,38 +49,41 @@ WV_INLINE void append_noise(workspace *w, const targets *true_pairs, size_t coun
         vec_store(t->weights[j], weights);
         vec_store(t->positives[j], vec_zero());
     }
-    for (size_t j = first; j < end; j++) {
-        size_t draw = next_noise_draw(w);
-        uint32_t word = w->job->noise[draw];
-        t->outputs[j] = w->noise_rows[draw];
-        if (w->target_filter[word % TARGET_FILTER_SIZE] == w->tile_number)
-            excuse_pairs(t, true_pairs, word, share, t->weights[j]);
+    size_t draw = take_noise(w, count);
+    const uint32_t *words = w->job->noise + draw, tile_number = w->tile_number;
+    float *const *rows = w->noise_rows + draw;
+    for (size_t k = 0; k < count; k++) {
+        t->outputs[first + k] = rows[k];
+        if (w->target_filter[words[k] % TARGET_FILTER_SIZE] == tile_number)
+            excuse_pairs(t, true_pairs, words[k], share, t->weights[first + k]);
     }
 }
 
-/* Trains the true pairs that the tile holds, with their noise. If that takes several steps, each
- * gets an equal part of the true pairs' weight. */
-WV_INLINE void train_with_noise(workspace *w, targets *true_pairs) {
+static void divide_true_pairs(tile *t, targets *true_pairs, float parts) {
+    for (int i = 0; i < TILE_INPUTS; i++) {
+        true_pairs->mass[i] /= parts;
+        for (size_t j = 0; j < t->output_count; j++) t->weights[j][i] = t->positives[j][i] /= parts;
+    }
+}
+
+/* Trains the true pairs that the tile holds, against `crowding` times the usual noise rows. If
+ * those take several steps, each step gets an equal part of the true pairs. */
+WV_INLINE void train_with_noise(workspace *w, targets *true_pairs, float crowding) {
     tile *t = &w->tile;
     const float *mass = true_pairs->mass;
     float heaviest = WV_MAX(WV_MAX(mass[0], mass[1]), WV_MAX(mass[2], mass[3]));
     if (heaviest == 0) return;
-    float negative = (float)w->model->negative;
-    size_t rows = (size_t)(negative * heaviest / w->model->noise_weight + 0.99f), steps = 1;
-    rows = WV_MAX(rows, 1);
-    if (true_pairs->count + rows > TILE_OUTPUTS) {
-        steps = wv_ceil_div(rows, TILE_OUTPUTS - true_pairs->count);
+    t->step_limit = w->model->step_limit * w->variety * w->variety;
+    int32_t wanted = (int32_t)(heaviest * w->rows_per_prediction * crowding + 0.5f);
+    size_t true_rows = t->output_count, rows = (size_t)WV_MAX(wanted, 1), steps = 1;
+    if (true_rows + rows > WV_TILE_OUTPUTS) {
+        steps = wv_ceil_div(rows, WV_TILE_OUTPUTS - true_rows);
         rows = wv_ceil_div(rows, steps);
-        for (int i = 0; i < TILE_INPUTS; i++) {
-            true_pairs->mass[i] /= (float)steps;
-            for (size_t j = 0; j < true_pairs->count; j++)
-                t->weights[j][i] = t->positives[j][i] /= (float)steps;
-        }
+        divide_true_pairs(t, true_pairs, (float)steps);
     }
-    remember_targets(w, true_pairs);
     while (steps--) {
-        t->output_count = true_pairs->count;
-        append_noise(w, true_pairs, rows, negative / (float)rows);
+        t->output_count = true_rows;
+        append_noise(w, true_pairs, rows, (float)w->model->negative / (float)(int32_t)rows);
         train_tile(t);
     }
 }

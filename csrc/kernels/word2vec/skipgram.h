@@ -9,55 +9,55 @@ WV_INLINE void set_input(workspace *w, size_t i, size_t position, bool exists) {
 }
 
 /* A pair at distance k weighs (window - k + 1) / window: its chance under a random radius. */
-WV_INLINE targets weigh_band(workspace *w, const windows *four, size_t first, size_t count) {
+WV_INLINE void weigh_band(workspace *w, const windows *four, size_t first, targets *true_pairs) {
     tile *t = &w->tile;
-    float window = (float)w->model->window;
-    vec reach = vec_set(window + 1), slope = vec_set(w->model->shrink_windows ? 1 / window : 1);
-    for (size_t j = 0; j < count; j += OUTPUTS_PER_VEC) {
+    vec reach = vec_set((float)w->model->window + 1), slope = vec_set(w->weight_slope);
+    vec mass = vec_zero();
+    for (size_t j = 0; j < true_pairs->count; j += OUTPUTS_PER_VEC) {
         vec offsets = cell_offsets(four, first + j);
-        vec chance = vec_min(vec_mul(vec_sub(reach, vec_abs(offsets)), slope), vec_set(1.0f));
-        vec weights = vec_mul(chance, in_window(four, offsets));
+        vec chance = vec_mul(vec_sub(reach, vec_abs(offsets)), slope);
+        vec weights = vec_min(vec_max(chance, vec_zero()), in_window(four, offsets));
         vec_store(t->weights[j], weights);
         vec_store(t->positives[j], weights);
+        mass = vec_add(mass, weights);
     }
-    vec mass = vec_zero();
-    for (size_t j = 0; j < count; j++) {
-        t->outputs[j] = w->output_rows[first + j];
-        mass = vec_add(mass, vec_repeat_four(t->positives[j]));
-    }
-    float sums[VEC_WIDTH];
-    vec_store(sums, mass);
-    return (targets){w->job->words + first, count, {sums[0], sums[1], sums[2], sums[3]}};
+    vec_store(true_pairs->mass, mass);
+    for (size_t j = 1; j < OUTPUTS_PER_VEC; j++)
+        for (size_t i = 0; i < TILE_INPUTS; i++) true_pairs->mass[i] += true_pairs->mass[j * TILE_INPUTS + i];
+    memcpy(t->outputs, w->output_rows + first, true_pairs->count * sizeof *t->outputs);
+    t->output_count = true_pairs->count;
 }
 
 static void skipgram_against_noise(workspace *w, size_t first) {
-    windows four = windows_at(w, first, false);
+    windows four = windows_at(w, first, w->model->window);
     for (size_t i = 0; i < TILE_INPUTS; i++) set_input(w, i, first + i, first + i < w->job->end);
     size_t piece = four.band_end - four.band_first;
-    if (piece > MAX_BAND_PIECE) piece = wv_ceil_div(piece, wv_ceil_div(piece, MAX_BAND_PIECE));
+    if (piece > MAX_BAND_PIECE) piece = wv_round_up(wv_ceil_div(piece, wv_ceil_div(piece, MAX_BAND_PIECE)), 4);
     for (size_t at = four.band_first; at < four.band_end; at += piece) {
-        targets true_pairs = weigh_band(w, &four, at, WV_MIN(piece, four.band_end - at));
-        const float *mass = true_pairs.mass;
-        w->predictions += mass[0] + mass[1] + mass[2] + mass[3];
-        train_with_noise(w, &true_pairs);
+        targets true_pairs = {.words = w->job->words + at, .count = WV_MIN(piece, four.band_end - at)};
+        weigh_band(w, &four, at, &true_pairs);
+        survey_words(w, at, at + true_pairs.count);
+        w->predictions += total_mass(&true_pairs);
+        train_with_noise(w, &true_pairs, 1);
     }
 }
 
 /* The neighbours go four at a time against the centre word's path. */
 static void skipgram_against_tree(workspace *w, size_t centre) {
-    uint32_t radius = random_radius(w, centre);
-    size_t left = WV_MIN(w->job->left[centre], radius);
-    size_t count = left + WV_MIN(w->job->right[centre], radius);
+    uint32_t radius = next_radius(w);
+    size_t first = window_first(w, centre, radius), end = window_end(w, centre, radius);
+    size_t count = end - first - 1;
     if (!w->model->negative) w->predictions += (double)count;
-    for (size_t done = 0; done < count; done += TILE_INPUTS) {
-        cell_row weights;
-        for (size_t i = 0, k = done; i < TILE_INPUTS; i++, k++) {
-            set_input(w, i, centre - left + k + (k >= left), k < count);
-            weights[i] = k < count;
+    survey_words(w, first, end);
+    w->tile.step_limit = w->model->tree_step_limit * w->variety;
+    for (uint32_t link = w->model->tree_links[w->job->words[centre]]; count && link != WV_TREE_ROOT;) {
+        float is_true[WV_TILE_OUTPUTS];
+        climb_shared_path(w, &link, is_true);
+        for (size_t done = 0; done < count; done += TILE_INPUTS) {
+            for (size_t i = 0, k = done; i < TILE_INPUTS; i++, k++)
+                set_input(w, i, first + k + (first + k >= centre), k < count);
+            train_shared_path(&w->tile, WV_MIN(count - done, TILE_INPUTS), is_true);
         }
-        w->tile.output_count = 0;
-        append_path(w, w->job->words[centre], weights);
-        train_and_empty(&w->tile);
     }
 }
 

@@ -9,23 +9,24 @@
  * Every objective is a way of filling in the cells. */
 
 enum {
-    TILE_INPUTS = 4,
-    TILE_OUTPUTS = 64,
     OUTPUTS_PER_VEC = VEC_WIDTH / TILE_INPUTS,
-    TILE_ROOM = TILE_OUTPUTS + OUTPUTS_PER_VEC, /* whole vectors are read and written */
+    TILE_ROOM = WV_TILE_OUTPUTS + 8, /* rows are read and written in groups */
 };
-
-typedef float cell_row[TILE_INPUTS];
 
 typedef struct {
     _Alignas(WV_CACHE_LINE) cell_row weights[TILE_ROOM];
-    _Alignas(WV_CACHE_LINE) cell_row positives[TILE_ROOM];
-    _Alignas(WV_CACHE_LINE) cell_row gradients[TILE_ROOM];
-    float *outputs[TILE_ROOM];
-    size_t output_count;
-    const float *inputs[TILE_INPUTS];
+    cell_row positives[TILE_ROOM], gradients[TILE_ROOM];
+    vec partial_scores[TILE_ROOM * TILE_INPUTS];
+    /* In the first own_count rows of cells, each input has its own list of outputs, which may be
+     * shorter; its sink must then be apart from it. The other rows' outputs are shared. */
+    float *own_outputs[TILE_INPUTS][TILE_ROOM], *outputs[TILE_ROOM];
+    size_t own_lengths[TILE_INPUTS], own_count, output_count;
+    float *inputs[TILE_INPUTS];
     float *input_sinks[TILE_INPUTS]; /* where the inputs' steps are added */
-    cell_row input_scales;           /* and what they are multiplied by */
+    float input_scales[VEC_WIDTH];   /* and what they are multiplied by */
+    bool sinks_are_empty;
+    float *upcoming[TILE_ROOM];      /* rows that later tiles need */
+    size_t upcoming_count;
     size_t dim;
     float rate, step_limit;
     bool compute_loss;
@@ -34,52 +35,54 @@ typedef struct {
     double loss;
 } tile;
 
-WV_INLINE void add_products(vec sums[VEC_WIDTH], const float *const *inputs, float *const *outputs,
-                            size_t at, const vec *mask) {
-    vec t[OUTPUTS_PER_VEC];
-    WV_UNROLL for (int j = 0; j < OUTPUTS_PER_VEC; j++) {
-        t[j] = vec_load(outputs[j] + at);
-        if (mask) t[j] = vec_mul(t[j], *mask);
-    }
-    WV_UNROLL for (int i = 0; i < TILE_INPUTS; i++) {
-        vec u = vec_load(inputs[i] + at);
-        WV_UNROLL for (int j = 0; j < OUTPUTS_PER_VEC; j++)
-            sums[j * TILE_INPUTS + i] = vec_fma(u, t[j], sums[j * TILE_INPUTS + i]);
-    }
+/* The first rows are those of frequent words, which are in cache already. */
+enum { CACHED_WORDS = 256 };
+
+WV_INLINE void fetch_soon(tile *t, float *row, bool needed) {
+    t->upcoming[t->upcoming_count] = row;
+    t->upcoming_count += needed & (t->upcoming_count < TILE_ROOM - 1);
 }
 
-/* The dot products of the inputs with the next OUTPUTS_PER_VEC outputs, in the order of cells. */
-WV_INLINE vec dot_products(const float *const *inputs, float *const *outputs, size_t dim, vec mask) {
-    vec sums[VEC_WIDTH];
-    WV_UNROLL for (int k = 0; k < VEC_WIDTH; k++) sums[k] = vec_zero();
-    add_products(sums, inputs, outputs, dim - VEC_WIDTH, &mask);
-    for (size_t at = 0; at < dim - VEC_WIDTH; at += VEC_WIDTH)
-        add_products(sums, inputs, outputs, at, NULL);
-    return vec_sums(sums);
+/* Done while the scores are turned into gradients, which leaves the memory system idle. */
+WV_INLINE void fetch_upcoming(tile *t) {
+    for (size_t k = 0; k < t->upcoming_count; k++) wv_prefetch_row_to_write(t->upcoming[k], t->dim);
+    t->upcoming_count = 0;
 }
 
-/* Leaves the scores in `gradients`. */
+/* Cells past the last output get some row and no weight, so that no loop needs an odd end. */
 static void compute_scores(tile *t) {
-    const float *inputs[TILE_INPUTS] = {t->inputs[0], t->inputs[1], t->inputs[2], t->inputs[3]};
-    size_t dim = t->dim, count = t->output_count;
-    vec mask = vec_tail_mask(dim);
-    for (size_t j = 0; j < count; j += OUTPUTS_PER_VEC)
-        vec_store(t->gradients[j], dot_products(inputs, t->outputs + j, dim, mask));
+    size_t own = t->own_count, count = t->output_count;
+    for (size_t j = 0; j < DOT_ROWS; j++) t->outputs[count + j] = t->inputs[0];
+    vec_store(t->weights[count], vec_zero());
+    vec_store(t->positives[count], vec_zero());
+    vec_row *partial = (vec_row *)t->partial_scores;
+    WV_UNROLL for (int k = 0; k < VEC_WIDTH - TILE_INPUTS; k++) t->partial_scores[count * TILE_INPUTS + k] = vec_zero();
+    for (size_t j = 0; j < own; j++) {
+        float *rows[TILE_INPUTS];
+        for (int i = 0; i < TILE_INPUTS; i++) rows[i] = t->own_outputs[i][j];
+        partial_own_products(partial[j], t->inputs, rows, t->dim);
+    }
+    partial_dot_products(partial + own, t->inputs, t->outputs + own, count - own, t->dim);
 }
 
-/* Turns scores into gradients, and returns the sum of their squares. */
+/* Turns scores into gradients, and returns the sum of their squares. It goes in stages because a
+ * processor overlaps the iterations of short loops far better than those of one long one. */
 WV_INLINE float compute_gradients(tile *t, bool with_loss) {
-    vec rate = vec_set(t->rate), squared_scores = t->squared_scores;
-    vec squares = vec_zero(), loss = vec_zero();
-    for (size_t j = 0, count = t->output_count; j < count; j += OUTPUTS_PER_VEC) {
+    size_t count = wv_ceil_div(t->output_count, OUTPUTS_PER_VEC);
+    vec scores[TILE_ROOM / OUTPUTS_PER_VEC], odds[TILE_ROOM / OUTPUTS_PER_VEC];
+    for (size_t k = 0; k < count; k++) scores[k] = vec_sums(t->partial_scores + k * VEC_WIDTH);
+    for (size_t k = 0; k < count; k++) odds[k] = odds_against(scores[k]);
+    vec rate = vec_set(t->rate), one = vec_set(1.0f);
+    vec squares = vec_zero(), squared_scores = t->squared_scores, loss = vec_zero();
+    for (size_t k = 0, j = 0; k < count; k++, j += OUTPUTS_PER_VEC) {
         vec weight = vec_load(t->weights[j]), positive = vec_load(t->positives[j]);
-        vec score = vec_load(t->gradients[j]), chance = sigmoid(score);
+        vec score = scores[k], chance = vec_div(one, vec_add(one, odds[k]));
         vec gradient = vec_mul(rate, vec_sub(positive, vec_mul(weight, chance)));
         vec_store(t->gradients[j], gradient);
         squares = vec_fma(gradient, gradient, squares);
         squared_scores = vec_fma(score, score, squared_scores);
         if (with_loss)
-            loss = vec_fma(weight, softplus(score, chance), vec_sub(loss, vec_mul(positive, score)));
+            loss = vec_add(loss, vec_sub(vec_mul(weight, softplus(score, chance)), vec_mul(positive, score)));
     }
     t->squared_scores = squared_scores;
     t->score_count += t->output_count * TILE_INPUTS;
@@ -87,46 +90,20 @@ WV_INLINE float compute_gradients(tile *t, bool with_loss) {
     return vec_sum(squares);
 }
 
-/* On one vector of each row: sums[i] += g[j][i] * rows[j], and rows[j] += g[j][i] * values[i].
- * Either half is left out when its array is NULL. */
-WV_INLINE void exchange(float *const *rows, cell_row *g, size_t count, size_t at, const vec *values,
-                        vec *sums) {
-    for (size_t j = 0; j < count; j++) {
-        float *address = rows[j] + at;
-        vec before = vec_load(address), after = before;
-        WV_UNROLL for (int i = 0; i < TILE_INPUTS; i++) {
-            vec coefficient = vec_set(g[j][i]);
-            if (sums) sums[i] = vec_fma(coefficient, before, sums[i]);
-            if (values) after = vec_fma(coefficient, values[i], after);
-        }
-        if (values) vec_store(address, after);
+static void step_own_outputs(tile *t) {
+    for (size_t i = 0; i < TILE_INPUTS; i++) {
+        exchange one = {1, true, true, &t->gradients[0][i], t->own_outputs[i], t->own_lengths[i],
+                        &t->inputs[i], &t->input_sinks[i], &t->input_scales[i], t->sinks_are_empty};
+        run_exchange(one, t->dim);
     }
+    t->sinks_are_empty = false;
 }
 
-WV_INLINE void load_each(vec values[TILE_INPUTS], const float *const *rows, size_t at, const vec *mask) {
-    WV_UNROLL for (int i = 0; i < TILE_INPUTS; i++) {
-        values[i] = vec_load(rows[i] + at);
-        if (mask) values[i] = vec_mul(values[i], *mask);
-    }
-}
-
-WV_INLINE void step_one_vector(tile *t, size_t count, size_t at, const vec *mask) {
-    vec inputs[TILE_INPUTS], steps[TILE_INPUTS] = {vec_zero(), vec_zero(), vec_zero(), vec_zero()};
-    load_each(inputs, t->inputs, at, mask);
-    exchange(t->outputs, t->gradients, count, at, inputs, steps);
-    WV_UNROLL for (int i = 0; i < TILE_INPUTS; i++) {
-        float *sink = t->input_sinks[i] + at;
-        vec step = mask ? vec_mul(steps[i], *mask) : steps[i];
-        vec_store(sink, vec_fma(vec_set(t->input_scales[i]), step, vec_load(sink)));
-    }
-}
-
-static void apply_gradients(tile *t) {
-    size_t last = t->dim - VEC_WIDTH, count = t->output_count;
-    vec mask = vec_tail_mask(t->dim);
-    /* The tail goes first, long before the vector that it overlaps is loaded. */
-    step_one_vector(t, count, last, &mask);
-    for (size_t at = 0; at < last; at += VEC_WIDTH) step_one_vector(t, count, at, NULL);
+static void step_shared_outputs(tile *t) {
+    size_t own = t->own_count;
+    exchange all = {TILE_INPUTS, true, true, t->gradients[own], t->outputs + own, t->output_count - own,
+                    t->inputs, t->input_sinks, t->input_scales, false};
+    run_exchange(all, t->dim);
 }
 
 /* All cells step from the same stale scores, and a step can overshoot by more than it mends once
@@ -140,11 +117,9 @@ static void limit_step(tile *t, float squared_norm) {
 
 /* Takes the step. The cells keep their values. */
 static void train_tile(tile *t) {
-    size_t count = t->output_count;
-    for (size_t j = count; j < count + OUTPUTS_PER_VEC; j++) t->outputs[j] = t->outputs[0];
-    vec_store(t->weights[count], vec_zero());
-    vec_store(t->positives[count], vec_zero());
     compute_scores(t);
+    fetch_upcoming(t);
     limit_step(t, t->compute_loss ? compute_gradients(t, true) : compute_gradients(t, false));
-    apply_gradients(t);
+    if (t->own_count) step_own_outputs(t);
+    if (t->output_count > t->own_count) step_shared_outputs(t);
 }

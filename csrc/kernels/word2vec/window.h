@@ -1,29 +1,35 @@
 /* The windows of four neighbouring positions, and the band of positions that they cover. */
 
 typedef struct {
-    size_t first;              /* the first of the four */
+    vec left, right; /* how far each window reaches, in the order of cells */
+    size_t first;    /* the first of the four */
     size_t band_first, band_end;
-    cell_row left, right;      /* how far each window reaches; 0 past the job's end */
 } windows;
 
-/* gensim's window: a radius that is uniform on 1 .. window, for each position. */
-WV_INLINE uint32_t random_radius(const workspace *w, size_t position) {
-    uint32_t window = w->model->window;
-    if (!w->model->shrink_windows) return window;
-    return 1 + wv_below(wv_random(w->job->seed, position), window);
+/* gensim's window has a radius that is uniform on 1 .. window. Taking the radii in turn, from a
+ * random start, is as fair as drawing each, and lets the processor predict the loops. */
+WV_INLINE uint32_t next_radius(workspace *w) {
+    if (!w->model->shrink_windows) return w->model->window;
+    return w->radius = w->radius == w->model->window ? 1 : w->radius + 1;
 }
 
-WV_INLINE windows windows_at(const workspace *w, size_t first, bool random_radii) {
-    windows result = {first, first, first, {0}, {0}};
-    for (size_t i = 0, at = first; i < TILE_INPUTS && at < w->job->end; i++, at++) {
-        uint32_t radius = random_radii ? random_radius(w, at) : w->model->window;
-        uint32_t left = WV_MIN(w->job->left[at], radius), right = WV_MIN(w->job->right[at], radius);
-        result.left[i] = (float)left;
-        result.right[i] = (float)right;
-        result.band_first = WV_MIN(result.band_first, at - left);
-        result.band_end = WV_MAX(result.band_end, at + right + 1);
-    }
-    return result;
+WV_INLINE size_t window_first(const workspace *w, size_t centre, uint32_t radius) {
+    return centre - WV_MIN((uint32_t)w->job->left[centre], radius);
+}
+
+WV_INLINE size_t window_end(const workspace *w, size_t centre, uint32_t radius) {
+    return centre + 1 + WV_MIN((uint32_t)w->job->right[centre], radius);
+}
+
+WV_INLINE windows windows_at(const workspace *w, size_t first, uint32_t radius) {
+    const wv_job *job = w->job;
+    size_t last = WV_MIN(first + TILE_INPUTS, job->end) - 1;
+    vec limit = vec_set((float)radius);
+    return (windows){.left = vec_min(vec_repeat_four(job->left + first), limit),
+                     .right = vec_min(vec_repeat_four(job->right + first), limit),
+                     .first = first,
+                     .band_first = window_first(w, first, radius),
+                     .band_end = window_end(w, last, radius)};
 }
 
 /* For the cells of the band rows from `position` on: band position minus window's position. */
@@ -34,7 +40,6 @@ WV_INLINE vec cell_offsets(const windows *four, size_t position) {
 
 /* 1 where the offset is in the window and is not 0; elsewhere 0. */
 WV_INLINE vec in_window(const windows *four, vec offsets) {
-    vec margin = vec_min(vec_add(vec_repeat_four(four->left), offsets),
-                         vec_sub(vec_repeat_four(four->right), offsets));
+    vec margin = vec_min(vec_add(four->left, offsets), vec_sub(four->right, offsets));
     return vec_clamp(vec_min(vec_add(margin, vec_set(1.0f)), vec_abs(offsets)), 0.0f, 1.0f);
 }

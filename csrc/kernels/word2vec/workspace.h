@@ -1,6 +1,10 @@
 /* The state of one job's training. */
 
-enum { TARGET_FILTER_SIZE = 1024, PREFETCH_POSITIONS = 16 };
+enum { TARGET_FILTER_SIZE = 1024 };
+
+typedef struct {
+    size_t first, end, uses_left; /* the draws in use */
+} noise_cursor;
 
 typedef struct {
     tile tile;
@@ -11,8 +15,10 @@ typedef struct {
     float **noise_rows;                /* by draw */
     float *spare_row;                  /* zeros, for a tile with too few inputs */
     float *hidden[TILE_INPUTS], *hidden_steps[TILE_INPUTS];
-    size_t pool_start, pool_size, pool_cursor, pool_lap;
-    uint32_t tile_number, target_filter[TARGET_FILTER_SIZE];
+    float weight_slope, rows_per_prediction;
+    noise_cursor noise;
+    float variety; /* see survey_words */
+    uint32_t radius, tile_number, target_filter[TARGET_FILTER_SIZE];
     double predictions;
 } workspace;
 
@@ -52,22 +58,29 @@ static bool open_workspace(workspace *w, wv_lane *lane, const wv_word2vec *model
     w->model = model;
     w->job = &lane->job;
     w->tree_nodes = &lane->claims[WV_TREE_NODES];
+    w->radius = lane->job.first_radius - 1;
+    w->weight_slope = model->shrink_windows ? 1 / (float)model->window : 1;
+    w->rows_per_prediction = (float)model->negative / model->noise_weight;
     w->tile.dim = model->dim < WV_MIN_DIM_IN_PLACE ? wv_round_up(model->dim, VEC_WIDTH) : model->dim;
     w->tile.rate = lane->job.rate;
-    w->tile.step_limit = model->step_limit;
     w->tile.compute_loss = model->compute_loss;
     return find_job_rows(w, lane) && reserve_scratch_rows(w, lane);
 }
 
-WV_INLINE float lock_at(const workspace *w, size_t position) {
-    return w->model->locks ? w->model->locks[w->job->words[position]] : 1.0f;
+/* Notes the words near a tile in a filter, and the share of them that are distinct. A row
+ * that occurs several times, as in a random walk, takes all its stale steps at once. */
+WV_INLINE void survey_words(workspace *w, size_t first, size_t end) {
+    uint32_t number = ++w->tile_number, distinct = 0;
+    for (size_t i = first; i < end; i++) {
+        uint32_t *seen = &w->target_filter[w->job->words[i] % TARGET_FILTER_SIZE];
+        distinct += *seen != number;
+        *seen = number;
+    }
+    w->variety = (float)distinct / (float)(uint32_t)(end - first);
 }
 
-/* Rows trained in place are mostly of rare words, and come from main memory. */
-WV_INLINE void prefetch_positions(const workspace *w, size_t first) {
-    size_t ahead = first + PREFETCH_POSITIONS + WV_MIN(w->model->window, 64);
-    for (size_t i = ahead; i < WV_MIN(ahead + TILE_INPUTS, w->job->length); i++) {
-        wv_prefetch_row(w->input_rows[i], w->tile.dim);
-        if (w->output_rows) wv_prefetch_row(w->output_rows[i], w->tile.dim);
-    }
+WV_INLINE bool is_repetitive(const workspace *w) { return w->variety < 0.72f; }
+
+WV_INLINE float lock_at(const workspace *w, size_t position) {
+    return w->model->locks ? w->model->locks[w->job->words[position]] : 1.0f;
 }

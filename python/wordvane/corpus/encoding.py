@@ -115,7 +115,7 @@ def _is_plain_text(corpus: Any) -> bool:
 def _row_blocks(matrix: NDArray[Any]) -> Iterator[NDArray[np.int64]]:
     rows = max(1, CHUNK_TOKENS // max(1, matrix.shape[1]))
     for start in range(0, len(matrix), rows):
-        yield np.require(matrix[start : start + rows], np.int64, "CAE")
+        yield np.require(matrix[start : start + rows], np.int64, ["C", "A", "E"])
 
 
 class _Reader:

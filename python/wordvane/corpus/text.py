@@ -54,13 +54,12 @@ def _decode(stream: IO[Any], encoding: str, name: str) -> Iterator[str]:
         except UnicodeDecodeError as error:
             line = lines_read + error.object.count(b"\n", 0, error.start) + 1
             raise _wrong_encoding(name, line, encoding) from error
-        if "\0" in text and text.count("\0") > len(text) / 16 > 1:  # UTF-16 can pass as UTF-8
-            raise _wrong_encoding(
-                name, lines_read + text.count("\n", 0, text.find("\0")) + 1, encoding
-            )
+        if not lines_read and text.count("\0", 0, 4096) > max(1, len(text[:4096]) / 16):
+            raise _wrong_encoding(name, 1, encoding)  # UTF-16 with no BOM can pass as UTF-8
         if isinstance(data, bytes):
             lines_read += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
-        yield line_ends.decode(text, at_end)
+        has_returns = "\r" in text or line_ends.getstate()[1]  # translating is slow
+        yield line_ends.decode(text, at_end) if has_returns else text
 
 
 def _wrong_encoding(name: str, line: int, encoding: str) -> UnicodeError:

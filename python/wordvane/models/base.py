@@ -52,7 +52,7 @@ class EmbeddingModel(VocabularyModel):
         self.wv = KeyedVectors(self.vector_size)
         self.raw_vocab = {}
         self.loss_history = []
-        self._row_order: list[Any] = []
+        self._row_order = []
 
     def _start_on(
         self,
@@ -124,19 +124,6 @@ class EmbeddingModel(VocabularyModel):
     def _set_vectors(self, rows: NDArray[np.int64], values: NDArray[np.float32]) -> None:
         self.wv.vectors = trainable(self.wv.vectors)
         self.wv.vectors[rows] = values
-
-    def _follow_reordering(self) -> None:
-        """Keeps the model's other arrays with their words after `wv` has been sorted anew."""
-        old, keys = self._row_order, self.wv.index_to_key
-        if old == keys:
-            return
-        if len(old) == len(keys) and all(key in self.wv.key_to_index for key in old):
-            self._reorder(np.argsort(self._rows_of(old)))
-        self._row_order = list(keys)
-
-    def _reorder(self, old_rows: NDArray[np.int64]) -> None:
-        """Row i of `wv` is now the word that was at `old_rows[i]`."""
-        raise NotImplementedError
 
     def _locks(self) -> NDArray[np.float32] | None:
         """`wv.vectors_lockf` with a value for each word, or None if it is all ones."""

@@ -48,6 +48,7 @@ class VocabularyModel(SaveLoad):
     corpus_total_words = 0
     effective_min_count = 0
     raw_vocab: dict[Any, int]
+    _row_order: list[Any]  # the keys, as the model's other arrays have them
     _spent: tuple[Iterator[Any], EncodedCorpus] | None = None  # an iterator, and what it gave
 
     def _initial_vectors(self, first: int, count: int) -> NDArray[np.float32]:
@@ -56,6 +57,19 @@ class VocabularyModel(SaveLoad):
 
     def _vocabulary_changed(self, added: Vocabulary, update: bool) -> None:
         """Called once `wv` has the words of `added`. Without `update`, training starts over."""
+        raise NotImplementedError
+
+    def _follow_reordering(self) -> None:
+        """Keeps the model's other arrays with their words after `wv` has been sorted anew."""
+        old, keys = self._row_order, self.wv.index_to_key
+        if old == keys:
+            return
+        if len(old) == len(keys) and all(key in self.wv.key_to_index for key in old):
+            self._reorder(np.argsort(self._rows_of(old)))
+        self._row_order = list(keys)
+
+    def _reorder(self, old_rows: NDArray[np.int64]) -> None:
+        """Row i of `wv` is now the word that was at `old_rows[i]`."""
         raise NotImplementedError
 
     def build_vocab(
@@ -137,29 +151,36 @@ class VocabularyModel(SaveLoad):
             self._append_words(chosen)
         else:
             require_words(words, chosen)
-            self._replace_words(chosen.keys, chosen.counts)
-        self.effective_min_count = chosen.min_count
+            self._start_over(chosen)
         self.raw_vocab = words.as_dict() if keep_raw_vocab else {}
-        self._vocabulary_changed(chosen, update)
         summary = f"kept {len(chosen.keys)} of {len(words.counts)} distinct words"
         self.add_lifecycle_event("build_vocab", msg=summary, update=update)
         return chosen
 
-    def _replace_words(self, keys: list[Any], counts: NDArray[np.int64]) -> None:
-        """In place, since users may already hold `wv`."""
-        fresh = KeyedVectors.from_arrays(keys, self._initial_vectors(0, len(keys)), counts)
-        vars(self.wv).clear()
+    def _start_over(self, chosen: Vocabulary) -> None:
+        vectors = self._initial_vectors(0, len(chosen.keys))
+        fresh = KeyedVectors.from_arrays(chosen.keys, vectors, chosen.counts)
+        vars(self.wv).clear()  # in place, since users may already hold `wv`
         vars(self.wv).update(vars(fresh))
+        self.effective_min_count = chosen.min_count
+        self._row_order = list(chosen.keys)
+        self._vocabulary_changed(chosen, update=False)
 
     def _append_words(self, chosen: Vocabulary) -> None:
         wv = self.wv
         self._require_matching_size()
+        self._follow_reordering()
         new_keys = [key for key in chosen.keys if key not in wv.key_to_index]
         counts = np.pad(self._counts(), (0, len(new_keys)))
         if new_keys:
             wv.add_vectors(new_keys, self._initial_vectors(len(wv), len(new_keys)))
         counts[self._rows_of(chosen.keys)] += chosen.counts
         wv.expandos["count"] = counts
+        self.effective_min_count = chosen.min_count
+        self._vocabulary_changed(chosen, update=True)
+
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(list(self.wv.index_to_key), self._counts(), self.effective_min_count)
 
     def _rows_of(self, keys: Iterable[Any]) -> NDArray[np.int64]:
         return np.fromiter(map(self.wv.key_to_index.__getitem__, keys), np.int64)

@@ -18,7 +18,9 @@ from wordvane.corpus.readers import (
 from wordvane.corpus.vocabulary import TrimRule
 from wordvane.models.base import PathName, Pretrained
 from wordvane.models.keyedvectors import KeyedVectors
-from wordvane.models.word2vec_weights import Word2VecWeights
+from wordvane.models.word2vec_exchange import GensimExchange
+from wordvane.models.word2vec_predictions import Predictions
+from wordvane.models.word2vec_steps import VocabularySteps
 from wordvane.training import sampling
 from wordvane.training.checkpoint import DEFAULT_SECONDS, Checkpoint
 from wordvane.training.method import RunState, derive_seed
@@ -42,7 +44,7 @@ FAST_VERSION = 1  # scripts check that this is above -1, which meant no compiled
 _RENAMED = {"size": "vector_size", "iter": "epochs", "sentences": "corpus_iterable"}
 
 
-class Word2Vec(Word2VecWeights):
+class Word2Vec(VocabularySteps, Predictions, GensimExchange):
     """Learns a vector for each word from the words around it.
 
     Given a corpus, the constructor builds the vocabulary and trains. The vectors are in `wv`.

@@ -58,9 +58,13 @@ class Word2VecWeights(EmbeddingModel):
             chances = self._chances_for(added.counts)
             for name in ("syn1neg", "syn1", "_tree"):
                 vars(self).pop(name, None)
-        self.wv.expandos["sample_int"] = np.ceil(chances * _SAMPLE_INT_SCALE).astype(np.uint32)
+        self.wv.expandos["sample_int"] = self._sample_ints(chances)
         self._sample_used = self.sample
         self._fit_outputs()
+
+    @staticmethod
+    def _sample_ints(chances: NDArray[np.float64]) -> NDArray[np.uint32]:
+        return np.ceil(chances * _SAMPLE_INT_SCALE).astype(np.uint32)
 
     def _chances_for(self, counts: NDArray[np.int64]) -> NDArray[np.float64]:
         return sampling.keep_chances(counts, self.sample, counts.sum(dtype=np.float64))

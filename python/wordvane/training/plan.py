@@ -1,9 +1,17 @@
-"""How Word2Vec's work is cut up. Each choice trades speed against the staleness of a step."""
+"""How Word2Vec's work is cut up. Each choice trades speed against the staleness of a step.
 
-import os
-from dataclasses import dataclass, replace
+The constants were set by measuring quality on text and on random walks.
+"""
+
+from dataclasses import dataclass
 
 from wordvane._native.word2vec import MAX_LANES
+
+_ROUND_TOKENS = 100_000  # with two lanes
+_MIN_JOB_TOKENS = 500  # any fewer, and lanes spend their time waiting for each other
+_MIN_ROUNDS = 300  # in a whole run
+_ROUND_TOKENS_PER_WORD = 4
+_USUAL_RATE = 0.025
 
 
 @dataclass(frozen=True)
@@ -12,14 +20,35 @@ class Plan:
     job_size: int  # tokens, before subsampling
     noise_weight: float  # how many textbook noise samples one row may stand for
     noise_reuse: int  # how many tiles a drawn noise word serves
-    step_limit: float
-    noise_pool: int = 256
-    experiment: int = 0
+    step_limit: float  # the largest norm of a tile's gradients, where no word repeats
+    tree_step_limit: float
 
 
-def make_plan(
-    token_count: int, word_count: int, workers: int, skip_gram: bool, rate: float
-) -> Plan:
+def make_plan(run_tokens: int, words: int, workers: int, skip_gram: bool, rate: float) -> Plan:
+    """`run_tokens` is over all epochs, and `rate` is the highest learning rate."""
+    lanes, job_size = _lanes_and_job_size(run_tokens, words, workers, skip_gram)
+    # An absurd rate must still diverge, and be reported, rather than be quietly tamed.
+    leeway = max(1.0, rate)
+    return Plan(
+        lanes=lanes,
+        job_size=job_size,
+        noise_weight=max(1.0, 3.75 * _USUAL_RATE / max(rate, _USUAL_RATE)) if skip_gram else 1.0,
+        noise_reuse=min(1 + words // 1000, 16),  # fresh rows are cheap while all are in cache
+        step_limit=leeway * (0.6 if skip_gram else 0.25),
+        tree_step_limit=leeway * 0.6,
+    )
+
+
+def _lanes_and_job_size(
+    run_tokens: int, words: int, workers: int, skip_gram: bool
+) -> tuple[int, int]:
+    """Lanes do not see each other's steps within a round, so a round must not teach too much."""
     lanes = min(workers, MAX_LANES)
-    plan = Plan(lanes, 20000, 2.5 if skip_gram else 0.63, 16, 1e9)
-    return replace(plan, **eval(f"dict({os.environ.get('X', '')})"))
+    # More lanes share a round more evenly, which lets skip-gram's grow. CBOW's cannot.
+    round_size = int(_ROUND_TOKENS * (lanes / 2) ** (0.4 if skip_gram else 0))
+    round_size = min(round_size, run_tokens // _MIN_ROUNDS)
+    shared_round_size = min(round_size, _ROUND_TOKENS_PER_WORD * words)
+    lanes = min(lanes, shared_round_size // _MIN_JOB_TOKENS)
+    if lanes > 1:
+        return lanes, shared_round_size // lanes
+    return 1, min(max(round_size, _MIN_JOB_TOKENS), _ROUND_TOKENS // 2)

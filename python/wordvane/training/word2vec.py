@@ -96,7 +96,7 @@ class Word2VecMethod(Method):
 
     def _plan(self) -> Plan:
         return make_plan(
-            len(self._corpus.tokens),
+            len(self._corpus.tokens) * self.epochs,
             len(self._words.key_to_index),
             self._schedule.workers,
             self._objective.skip_gram,
