@@ -73,7 +73,7 @@ cdef class Scan:
 
     cdef int spell(self, delimiter, frozenset connectors) except -1:
         cdef wv_word joint, word
-        cdef size_t i, end = 0, capacity = 0, count = len(self.words)
+        cdef size_t i, k, end = 0, capacity = 0, count = len(self.words)
         cdef bint any_connectors = len(connectors)
         _joint_owner = view_utf8(delimiter, &joint)
         self.scanner.terms = <wv_term *>resized(NULL, count * sizeof(wv_term))
@@ -85,7 +85,8 @@ cdef class Scan:
                 capacity = 2 * (end + word.length + joint.length + WV_SPELLING_SLACK) + 8 * count
                 self.spellings = <char *>resized(self.spellings, capacity)
             memcpy(self.spellings + end, word.bytes, word.length)
-            memcpy(self.spellings + end + word.length, joint.bytes, joint.length)
+            for k in range(joint.length):
+                self.spellings[end + word.length + k] = joint.bytes[k]
             self.scanner.terms[i] = wv_term(
                 end, word.length, any_connectors and self.words[i] in connectors, 0
             )

@@ -1,7 +1,11 @@
+#define _DEFAULT_SOURCE /* for madvise */
 #include "phrases/table.h"
 
 #include <stdlib.h>
 #include <string.h>
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #include "base/random.h"
 
@@ -13,18 +17,29 @@ WV_INLINE uint64_t load(const char *from, size_t count) {
     return value;
 }
 
+/* Keys of 4 to 16 bytes, which are most, take one path: four loads that may overlap. */
 WV_INLINE uint32_t hash_of(const wv_table *table, wv_word key) {
-    uint64_t hash = table->seed + key.length, tail = 0;
-    if (key.length >= 8) {
-        for (size_t at = 0; at + 8 < key.length; at += 8)
-            hash = wv_random(hash, load(key.bytes + at, 8));
-        tail = load(key.bytes + key.length - 8, 8);
-    } else if (key.length >= 4) {
-        tail = load(key.bytes, 4) << 32 | load(key.bytes + key.length - 4, 4);
-    } else {
-        for (size_t at = 0; at < key.length; at++) tail = tail << 8 | load(key.bytes + at, 1);
+    uint64_t hash = table->seed + key.length, head = 0, tail = 0;
+    const char *at = key.bytes, *end = at + key.length;
+    for (; end - at > 16; at += 8) hash = wv_random(hash, load(at, 8));
+    if (end - at >= 4) {
+        size_t inset = (size_t)(end - at) / 8 * 4;
+        head = load(at, 4) << 32 | load(at + inset, 4);
+        tail = load(end - 4, 4) << 32 | load(end - 4 - inset, 4);
+    } else if (at < end) {
+        head = load(at, 1) << 16 | load(at + (end - at) / 2, 1) << 8 | load(end - 1, 1);
     }
-    return (uint32_t)(wv_random(hash, tail) >> HASH_BITS);
+    return (uint32_t)(wv_random(wv_random(hash, head), tail) >> HASH_BITS);
+}
+
+/* Random reads of a large block mostly wait for its page tables, unless its pages are huge. */
+static void ask_for_huge_pages(void *block, size_t size) {
+#ifdef MADV_HUGEPAGE
+    size_t lead = (uintptr_t)block % 4096;
+    if (size >= 1 << 22) madvise((void *)((uintptr_t)block - lead), lead + size, MADV_HUGEPAGE);
+#else
+    (void)block, (void)size;
+#endif
 }
 
 WV_INLINE size_t cells_for(size_t length) {
@@ -73,6 +88,7 @@ static bool double_slots(wv_table *table) {
     size_t old_count = slot_count(table);
     uint64_t *slots = table->slot_bits < HASH_BITS ? calloc(2 * old_count, sizeof *slots) : NULL;
     if (!slots) return false;
+    ask_for_huge_pages(slots, 2 * old_count * sizeof *slots);
     table->slots = slots;
     table->slot_bits++;
     for (size_t at = 0; at < old_count; at++)
@@ -87,6 +103,7 @@ static bool reserve_cells(wv_table *table, size_t count) {
     size_t capacity = WV_MIN(2 * count, UINT32_MAX);
     uint64_t *cells = realloc(table->cells, capacity * sizeof *cells);
     if (!cells) return false;
+    ask_for_huge_pages(cells, capacity * sizeof *cells);
     table->cells = cells;
     table->cell_capacity = capacity;
     return true;
@@ -108,9 +125,13 @@ void wv_table_prepare(const wv_table *table, const wv_word *keys, size_t count, 
         hashes[i] = hash_of(table, keys[i]);
         wv_prefetch(&table->slots[home_of(table, hashes[i])]);
     }
+    size_t mask = slot_count(table) - 1;
     for (size_t i = 0; i < count; i++) {
-        size_t at = probe(table, home_of(table, hashes[i]), hashes[i]);
-        const wv_entry *likely = entry_of(table, table->slots[at]);
+        size_t home = home_of(table, hashes[i]);
+        uint64_t first = table->slots[home], second = table->slots[(home + 1) & mask];
+        uint64_t slot = first >> HASH_BITS == hashes[i] ? first : second;
+        slot &= 0 - (uint64_t)(slot >> HASH_BITS == hashes[i]); /* no branch to mispredict */
+        const wv_entry *likely = entry_of(table, slot);
         wv_prefetch(likely);
         wv_prefetch(likely->bytes + keys[i].length);
     }

@@ -75,15 +75,8 @@ class _PhraseModel(_PhrasesTransformation):
         return {name: value for name, value in vars(self).items() if name not in _CACHES}
 
     @cached_property
-    def _matcher(self) -> Matcher:
-        raise NotImplementedError
-
-    @cached_property
     def _is_native(self) -> bool:
         return all(_is_ours(getattr(self, step)) for step in _STEPS)
-
-    def _native_matcher(self) -> Matcher | None:
-        return self._matcher if self._is_native else None
 
     def _settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self._plain_settings}
@@ -215,6 +208,9 @@ class Phrases(_PhraseModel):
         rule = (scorer, self.threshold, self.min_count, self.corpus_word_count)
         return Matcher(self.vocab.table, self.delimiter, self.connector_words, *rule)
 
+    def _native_matcher(self) -> Matcher | None:
+        return self._matcher if self._is_native else None
+
     def score_candidate(self, word_a: str, word_b: str, in_between: Sequence[str]) -> Scored:
         phrase = self.delimiter.join([word_a, *in_between, word_b])
         score = self._matcher.score(word_a, word_b, phrase)
@@ -294,9 +290,10 @@ class FrozenPhrases(_PhraseModel):
         return Matcher.of_phrases(accepted, self.delimiter, self.connector_words)
 
     def _native_matcher(self) -> Matcher | None:
-        if (edits := self.phrasegrams.edit_count) != self._edits_seen:
+        # This runs for every sentence, so it makes no Python call, not even the Setting's.
+        if (edits := self.__dict__["phrasegrams"].edit_count) != self._edits_seen:
             self._edits_seen = edits  # setting any attribute drops the matcher
-        return super()._native_matcher()
+        return self._matcher if self._is_native else None
 
     def score_candidate(self, word_a: str, word_b: str, in_between: Sequence[str]) -> Scored:
         phrase = self.delimiter.join([word_a, *in_between, word_b])
