@@ -10,7 +10,7 @@ typedef struct {
     wv_table *table;
     wv_scanner *scanner; /* its terms' values start at 0 */
     size_t max_size;
-    int64_t floor;
+    int64_t floor; /* starts at 1 */
     size_t sentences_closed;
 } wv_counter;
 

@@ -56,19 +56,13 @@ WV_INLINE wv_entry *entry_of(const wv_table *table, uint64_t slot) {
     return (wv_entry *)(table->cells + (uint32_t)slot);
 }
 
-/* The first slot from `at` on, going round, that is empty or has this hash. */
-WV_INLINE size_t probe(const wv_table *table, size_t at, uint32_t hash) {
-    for (size_t mask = slot_count(table) - 1;; at++) {
-        uint64_t slot = table->slots[at & mask];
-        if (!slot || slot >> HASH_BITS == hash) return at & mask;
-    }
-}
-
 /* The slot that holds the key, or the empty one where it belongs. */
 WV_INLINE uint64_t *find_slot(const wv_table *table, wv_word key, uint32_t hash) {
-    for (size_t at = home_of(table, hash);; at++) {
-        uint64_t *slot = &table->slots[at = probe(table, at, hash)];
+    size_t mask = slot_count(table) - 1;
+    for (size_t at = home_of(table, hash);; at = (at + 1) & mask) {
+        uint64_t *slot = &table->slots[at];
         if (!*slot) return slot;
+        if (*slot >> HASH_BITS != hash) continue;
         const wv_entry *entry = entry_of(table, *slot);
         if (entry->length == key.length && entry->value != WV_REMOVED &&
             !memcmp(entry->bytes, key.bytes, key.length))
@@ -131,9 +125,9 @@ void wv_table_prepare(const wv_table *table, const wv_word *keys, size_t count, 
         uint64_t first = table->slots[home], second = table->slots[(home + 1) & mask];
         uint64_t slot = first >> HASH_BITS == hashes[i] ? first : second;
         slot &= 0 - (uint64_t)(slot >> HASH_BITS == hashes[i]); /* no branch to mispredict */
-        const wv_entry *likely = entry_of(table, slot);
-        wv_prefetch(likely);
-        wv_prefetch(likely->bytes + keys[i].length);
+        uintptr_t likely = (uintptr_t)entry_of(table, slot);
+        wv_prefetch((const void *)likely);
+        wv_prefetch((const void *)(likely + offsetof(wv_entry, bytes) + keys[i].length));
     }
 }
 
