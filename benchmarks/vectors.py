@@ -66,23 +66,35 @@ def files(ours, peer):
 
 
 def queries(ours, peer):
+    """Single queries go at the speed of memory, which drifts, so the contenders take turns."""
     keys = ours.index_to_key[:: max(1, len(ours) // 1000)][:1000]
     peer.fill_norms()
-    peer_seconds, expected = timed(lambda: [peer.most_similar(key) for key in keys])
-    time.sleep(0.5)  # until the BLAS threads stop spinning
     build_seconds, index = timed(lambda: Int8Indexer(ours))
-    for task, per, search in [
-        ("one query", len(keys), lambda: [ours.most_similar(key) for key in keys]),
-        (
-            f"with the index, built in {duration(build_seconds)}",
-            len(keys),
-            lambda: [ours.most_similar(key, indexer=index) for key in keys],
+    searches = {
+        "gensim": peer.most_similar,
+        "one query": ours.most_similar,
+        f"with the index, built in {duration(build_seconds)}": partial(
+            ours.most_similar, indexer=index
         ),
-        (f"{len(keys):,} in a batch", 1, lambda: ours.most_similar_batch(keys)),
-    ]:
-        seconds, found = timed(search, 3 if per == 1 else 1)
-        same = [dict(a).keys() == dict(b).keys() for a, b in zip(found, expected, strict=True)]
-        report(f"top 10: {task}", peer_seconds / per, seconds / per, f"{np.mean(same):.1%} same")
+    }
+    seconds, found = dict.fromkeys(searches, 0.0), {task: [] for task in searches}
+    for first in range(0, len(keys), 100):
+        for task, search in searches.items():
+            spent, results = timed(partial(list, map(search, keys[first : first + 100])))
+            seconds[task] += spent
+            found[task] += results
+            time.sleep(0.2)  # until the BLAS threads stop spinning
+    peer_seconds, expected = seconds.pop("gensim"), found["gensim"]
+    for task, spent in seconds.items():
+        same = same_keys(found[task], expected)
+        report(f"top 10: {task}", peer_seconds / len(keys), spent / len(keys), same)
+    spent, results = timed(lambda: ours.most_similar_batch(keys), 3)
+    report(f"top 10: {len(keys):,} in a batch", peer_seconds, spent, same_keys(results, expected))
+
+
+def same_keys(found, expected):
+    same = [dict(a).keys() == dict(b).keys() for a, b in zip(found, expected, strict=True)]
+    return f"{np.mean(same):.1%} same"
 
 
 def calls(ours, peer):

@@ -3,15 +3,13 @@
 
 #include "search/search.h"
 
-enum { SEARCH_PREFETCH_BYTES = 2048 };
-
 typedef struct {
     double dot, squares;
 } search_sums;
 
 /* Past the end of an array a prefetch is harmless, but pointer arithmetic is not allowed. */
-WV_INLINE void search_prefetch_ahead(const void *address) {
-    wv_prefetch((const void *)((uintptr_t)address + SEARCH_PREFETCH_BYTES));
+WV_INLINE void search_prefetch(const void *address, size_t bytes_ahead) {
+    wv_prefetch((const void *)((uintptr_t)address + bytes_ahead));
 }
 
 static search_sums search_sums_in_double(const float *row, const float *query, size_t dim) {
@@ -31,7 +29,7 @@ WV_INLINE search_sums search_row_sums(const float *row, const float *query, size
     vec dots[2] = {vec_mul(tail, vec_load(query + last)), vec_zero()};
     vec squares[2] = {vec_mul(tail, tail), vec_zero()};
     for (; k + VEC_WIDTH < last; k += 2 * VEC_WIDTH) {
-        search_prefetch_ahead(row + k);
+        search_prefetch(row + k, 768);
         WV_UNROLL
         for (size_t half = 0; half < 2; half++) {
             vec x = vec_load(row + k + half * VEC_WIDTH);
@@ -79,7 +77,7 @@ static void search_code_dots(wv_search_codes codes, const float *query, float *s
             dots[i] = vec_zero();
         }
         for (size_t k = 0; k < codes.dim; k += WV_CODE_STEP) {
-            search_prefetch_ahead((const void *)((uintptr_t)rows[0] + 4 * k));
+            search_prefetch(rows[0], 2048 + 4 * k);
             WV_UNROLL
             for (size_t part = 0; part < WV_CODE_STEP; part += VEC_WIDTH) {
                 vec q = vec_load(query + k + part);
