@@ -63,6 +63,15 @@ def test_a_word2vec_state_is_the_same_from_a_file_and_from_memory(model, tmp_pat
         assert_same(KeyedVectors._from_gensim_state(read.state["wv"]), model.wv)
 
 
+def test_load_any_and_the_wrong_class(model, tmp_path):
+    model.save(str(tmp_path / "theirs"))
+    load_any(tmp_path / "theirs").save(tmp_path / "ours")
+    for path in (tmp_path / "theirs", tmp_path / "ours"):
+        assert_same(load_any(path).wv, model.wv)
+        with pytest.raises(AttributeError, match=r"Use Word2Vec\.load, and take its \.wv"):
+            KeyedVectors.load(path)
+
+
 def test_a_phrases_state():
     phrases = gensim.models.Phrases(common_texts, 1, 0.1, connector_words=frozenset(["of"]))
     state = gensim_pickle.read(pickle.dumps(phrases), "p").state

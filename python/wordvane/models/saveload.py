@@ -44,16 +44,15 @@ class SaveLoad:
     """The base of everything that can be saved.
 
     A subclass implements `_to_record` and `_from_record`, and `_from_gensim_state` if gensim has
-    its like. The kind stored in a file is the name of the nearest wordvane class that implements
-    `_to_record`, so a file saved by a user's subclass opens anywhere.
+    its like. The kind stored in a file is the name of the nearest wordvane class, so a file
+    saved by a user's subclass opens anywhere.
     """
 
     _kind: ClassVar[str] = "SaveLoad"
     _kinds: ClassVar[dict[str, type["SaveLoad"]]] = {}
 
     def __init_subclass__(cls) -> None:
-        ours = cls.__module__.startswith("wordvane.")
-        if "_to_record" in vars(cls) and (ours or cls._kind == "SaveLoad"):
+        if cls.__module__.startswith("wordvane.") or cls._kind == "SaveLoad":
             cls._kind = cls.__name__
             cls._kinds[cls._kind] = cls
 
