@@ -2,20 +2,31 @@
 
 from wordvane import models, utils
 from wordvane.corpus.vocabulary import EmptyCorpusError
-from wordvane.models import FrozenPhrases, KeyedVectors, Phrases, Word2Vec
+from wordvane.models import (
+    Cooccurrence,
+    FrozenPhrases,
+    GloVe,
+    KeyedVectors,
+    Phrases,
+    Word2Vec,
+    cooccurrence,
+)
 from wordvane.training.loop import StopTraining
 from wordvane.training.method import DivergenceError
 
 __version__ = "0.1.0"
 
 __all__ = [
+    "Cooccurrence",
     "DivergenceError",
     "EmptyCorpusError",
     "FrozenPhrases",
+    "GloVe",
     "KeyedVectors",
     "Phrases",
     "StopTraining",
     "Word2Vec",
+    "cooccurrence",
     "models",
     "utils",
 ]

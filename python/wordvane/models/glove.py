@@ -1,0 +1,218 @@
+"""GloVe: vectors whose dot products fit the logarithms of co-occurrence counts."""
+
+import logging
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import Any, Self
+
+from wordvane import parameters
+from wordvane.cores import thread_count
+from wordvane.corpus.cooccurrence import Window
+from wordvane.corpus.count_matrix import checked_counts, key_counts, moved_to_rows
+from wordvane.corpus.count_store import CountStore
+from wordvane.corpus.encoded import EncodedCorpus
+from wordvane.corpus.encoding import DEFAULT_MEMORY, ReadOptions, choose_corpus
+from wordvane.corpus.vocabulary import TrimRule, Vocabulary, require_pairs
+from wordvane.formats.model_file import Record
+from wordvane.formats.streams import PathOrHandle
+from wordvane.models.base import PathName, Pretrained
+from wordvane.models.glove_weights import GloVeWeights
+from wordvane.models.saveload import class_only
+from wordvane.training.checkpoint import DEFAULT_SECONDS, Checkpoint
+from wordvane.training.glove import GloveMethod, Schedule
+from wordvane.training.glove_tiles import Tiles, Tiling
+from wordvane.training.method import RunState
+
+logger = logging.getLogger(__name__)
+
+TileMaker = Callable[[Tiling, CountStore], Tiles]
+
+
+class GloVe(GloVeWeights):
+    """Learns a vector for each word from how often it stands near each other word.
+
+    Given a corpus, the constructor builds the vocabulary, counts and trains. `wv` holds the sums of
+    `word_vectors` and `context_vectors`, and `loss_history` the mean cost of each epoch.
+
+    Args:
+        sentences: lists of words (strings, integers or other hashable keys), as any iterable;
+            or a 2-D integer array; or the path of a text file with a sentence a line.
+        vector_size: the length of each vector.
+        window, weighting, symmetric: how to count. See `cooccurrence`.
+        corpus_file: a path, in place of `sentences`.
+        x_max, exponent: a cell weighs `min(1, (count / x_max) ** exponent)` in the cost.
+        epochs: the passes over the counts. The corpus is read once.
+        alpha: AdaGrad's learning rate, which Stanford's program calls eta.
+        seed: it alone fixes the result, whatever `workers` is.
+        workers: the number of threads. It defaults to the usable cores.
+        memory: a budget for the encoded corpus and its counts. The rest goes to temporary files.
+
+    The other arguments are as for `Word2Vec`.
+    """
+
+    def __init__(
+        self,
+        sentences: Iterable[Any] | PathName | None = None,
+        vector_size: int = 100,
+        window: int = 10,
+        *,
+        corpus_file: PathName | None = None,
+        x_max: float = 10.0,
+        exponent: float = 0.75,
+        epochs: int = 15,
+        alpha: float = 0.05,
+        weighting: str = "harmonic",
+        symmetric: bool = True,
+        min_count: int = 5,
+        max_vocab_size: int | None = None,
+        max_final_vocab: int | None = None,
+        trim_rule: TrimRule | None = None,
+        sorted_vocab: int = 1,
+        seed: int | None = 1,
+        workers: int | None = None,
+        callbacks: Iterable[Any] = (),
+        comment: Any = None,
+        pretrained: Pretrained | None = None,
+        freeze: bool | Iterable[Any] = False,
+        checkpoint: PathName | None = None,
+        checkpoint_every: float = DEFAULT_SECONDS,
+        progress: bool | None = None,
+        encoding: str = "utf-8",
+        memory: int | str = DEFAULT_MEMORY,
+    ) -> None:
+        self._set_up(locals(), callbacks)
+        self.comment = comment
+        if sentences is None and corpus_file is None:
+            self._refuse_without_corpus(trim_rule, pretrained, checkpoint)
+            return
+        corpus = choose_corpus(sentences, corpus_file, self.encoding)
+        saver = _saver(checkpoint, checkpoint_every)
+        encoded = self._start_on(corpus, trim_rule, pretrained, freeze)
+        self._train(self._corpus_tiles(encoded), checkpoint=saver)
+
+    def __repr__(self) -> str:
+        sizes = f"vocab={len(self.wv)}, vector_size={self.vector_size}"
+        return f"{type(self).__name__}<{sizes}, alpha={self.alpha}>"
+
+    @class_only
+    def from_cooccurrence(
+        cls,
+        matrix: Any,
+        index_to_key: Iterable[Any] | None = None,
+        *,
+        counts: Iterable[int] | None = None,
+        pretrained: Pretrained | None = None,
+        freeze: bool | Iterable[Any] = False,
+        checkpoint: PathName | None = None,
+        checkpoint_every: float = DEFAULT_SECONDS,
+        **settings: Any,
+    ) -> Self:
+        """Trains on a square matrix of counts, sparse or dense, which need not be symmetric.
+
+        Row i and column i are both `index_to_key[i]`, by default the integer i. Every key is kept,
+        in that order. `counts` gives each key's "count" attribute, by default its row's sum.
+        `settings` are the constructor's.
+        """
+        if pretrained is None and freeze is not False:
+            raise ValueError("freeze= applies to pretrained vectors. Pass those as pretrained=.")
+        model = cls(**settings)
+        saver = _saver(checkpoint, checkpoint_every)
+        matrix, keys = checked_counts(matrix, index_to_key)
+        model._start_over(Vocabulary(keys, key_counts(matrix, keys, counts), min_count=0))
+        if pretrained is not None:
+            model.use_pretrained(pretrained, freeze)
+        model._train(model._matrix_tiles(matrix), checkpoint=saver)
+        return model
+
+    def train(
+        self,
+        corpus_iterable: Iterable[Any] | PathName | None = None,
+        corpus_file: PathName | None = None,
+        total_examples: int | None = None,
+        total_words: int | None = None,
+        epochs: int | None = None,
+        *,
+        callbacks: Iterable[Any] = (),
+        checkpoint: PathName | None = None,
+        checkpoint_every: float = DEFAULT_SECONDS,
+    ) -> None:
+        """Counts a corpus, and trains on those counts from where the model stands.
+
+        `epochs` and `callbacks` default to the model's, and apply to this call alone. With
+        `checkpoint`, the run is saved there every `checkpoint_every` seconds and at its end, and
+        the same call made again goes on from there. The two totals are gensim's, and are not needed.
+        """
+        self._require_vocabulary()
+        corpus = choose_corpus(corpus_iterable, corpus_file, self.encoding)
+        saver = _saver(checkpoint, checkpoint_every)
+        self._train(self._corpus_tiles(self._read(corpus)), epochs, callbacks, saver)
+
+    def train_on_cooccurrence(
+        self,
+        matrix: Any,
+        index_to_key: Iterable[Any] | None = None,
+        *,
+        epochs: int | None = None,
+        callbacks: Iterable[Any] = (),
+        checkpoint: PathName | None = None,
+        checkpoint_every: float = DEFAULT_SECONDS,
+    ) -> None:
+        """`train`, on a matrix of counts. Its keys are the model's, or those of them given."""
+        self._require_vocabulary()
+        saver = _saver(checkpoint, checkpoint_every)
+        keys = self.wv.index_to_key if index_to_key is None else index_to_key
+        matrix = moved_to_rows(*checked_counts(matrix, keys), self.wv.key_to_index)
+        self._train(self._matrix_tiles(matrix), epochs, callbacks, saver)
+
+    def save_stanford_format(
+        self, vectors_file: PathOrHandle, vocab_file: PathOrHandle | None = None
+    ) -> None:
+        """Writes `wv` as Stanford's vectors.txt, and the words' counts as its vocab.txt."""
+        self.wv.save_word2vec_format(vectors_file, vocab_file, write_header=False)
+
+    def _read_options(self) -> ReadOptions:
+        """The corpus and its index get a quarter of the budget each, and the tiles half."""
+        return replace(super()._read_options(), memory=self.memory // 4)
+
+    def _corpus_tiles(self, corpus: EncodedCorpus) -> TileMaker:
+        rows = corpus.lexicon.rows_in(self.wv.key_to_index)
+        require_pairs(corpus, rows)
+        window = Window(self.window, self.weighting, left=self.symmetric)
+        options = self._read_options()
+        return lambda tiling, store: Tiles.of_corpus(corpus, rows, window, tiling, options, store)
+
+    def _matrix_tiles(self, matrix: Any) -> TileMaker:
+        threads = thread_count(self.workers)
+        return lambda tiling, store: Tiles.of_matrix(matrix, tiling, threads, store)
+
+    def _train(
+        self,
+        make_tiles: TileMaker,
+        epochs: int | None = None,
+        callbacks: Iterable[Any] = (),
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        def note_results(state: RunState) -> None:
+            self.trained_epochs = schedule.first_epoch + state.epoch
+            if callbacks or self._callbacks:
+                self._take_back(method.give_back())
+
+        epochs = self.epochs if epochs is None else parameters.integer("epochs", epochs, 1)
+        threads = thread_count(self.workers)
+        schedule = Schedule(epochs, self.trained_epochs, lambda: self.alpha, self.seed, threads)
+        with CountStore(self.memory // 2) as store:
+            tiles = make_tiles(Tiling(len(self.wv), self.x_max, self.exponent), store)
+            logger.info("counted %d cells", tiles.cell_count)
+            method = GloveMethod(tiles, self._lend_weights, schedule)
+            try:
+                self._run(method, callbacks, checkpoint, note_results)
+            finally:
+                self._take_back(method.give_back())
+
+    def _to_record(self) -> Record:
+        """Defined here so that the file says it holds a GloVe."""
+        return super()._to_record()
+
+
+def _saver(path: PathName | None, seconds: float) -> Checkpoint | None:
+    return None if path is None else Checkpoint(path, seconds)

@@ -1,0 +1,140 @@
+"""A matrix of counts, cut into the tiles that GloVe sweeps. See csrc/glove/tiles.h."""
+
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane._native.glove import cut_tiles
+from wordvane.corpus.cooccurrence import Band, Counter, Window, band_edges, run_in_order
+from wordvane.corpus.count_store import CountStore, Fetch
+from wordvane.corpus.encoded import EncodedCorpus
+from wordvane.corpus.encoding import ReadOptions
+
+Strip = tuple[NDArray[np.uint32], NDArray[np.int64]]
+
+_WORDS_PER_BLOCK = 8192
+_BLOCK_BITS = (3, 6)  # a block for each thread; but more blocks leave an owner fewer partners
+STEP_QUADS = 1 << 19  # read from a triangle at a time: 26 MB
+
+
+@dataclass(frozen=True)
+class Tiling:
+    """A cell weighs min(1, (count / x_max) ** exponent)."""
+
+    word_count: int
+    x_max: float
+    exponent: float
+
+    @property
+    def block_bits(self) -> int:
+        fewest, most = _BLOCK_BITS
+        return min(max((self.word_count // _WORDS_PER_BLOCK).bit_length(), fewest), most)
+
+    @property
+    def blocks(self) -> int:
+        return 1 << self.block_bits
+
+
+@dataclass(frozen=True)
+class TiledBand:
+    fetch: Fetch  # its quads
+    starts: NDArray[np.int64]  # of each tile
+    cells: float  # one on the diagonal is half in each triangle
+    cost_scale: float
+
+
+@dataclass
+class Triangle:
+    """The cells on one side of the diagonal, with the rarer word of each as its owner."""
+
+    tiling: Tiling
+    store: CountStore
+    bands: list[TiledBand] = field(default_factory=list)
+
+    def cut(self, band: Band) -> TiledBand:
+        """For any thread. The band's cells past the diagonal are left out."""
+        tiling = self.tiling
+        quads, starts, cells, scale = cut_tiles(
+            band, tiling.word_count, tiling.block_bits, tiling.x_max, tiling.exponent
+        )
+        return TiledBand(self.store.put(quads), starts, cells, scale)
+
+    def strips(self, shift: int, part: int, parts: int) -> list[Strip]:
+        """The tiles of one diagonal, from one part of the bands."""
+        blocks, count = self.tiling.blocks, len(self.bands)
+        strips = []
+        for band in self.bands[count * part // parts : count * (part + 1) // parts]:
+            starts = band.starts[shift * blocks : (shift + 1) * blocks + 1]
+            strips.append((band.fetch(starts[0], starts[-1]), starts))
+        return strips
+
+
+class Tiles:
+    """Both triangles of a matrix. For a symmetric matrix they are one object."""
+
+    def __init__(self, lower: Triangle, upper: Triangle) -> None:
+        self.tiling, self._lower, self._upper = lower.tiling, lower, upper
+        self._bands = lower.bands + upper.bands
+        self.cell_count = round(sum(band.cells for band in self._bands))
+        self.cost_scale = sum(band.cost_scale for band in self._bands)
+        quads = sum(int(band.starts[-1]) for band in self._bands)
+        self.parts = 1 + quads // (2 * self.tiling.blocks * STEP_QUADS)  # of each diagonal
+
+    @classmethod
+    def of_corpus(
+        cls,
+        corpus: EncodedCorpus,
+        rows: NDArray[np.int32],
+        window: Window,
+        tiling: Tiling,
+        options: ReadOptions,
+        store: CountStore,
+    ) -> "Tiles":
+        def triangle(sides: Window) -> Triangle:
+            made = Triangle(tiling, store)
+            counter = Counter(corpus, rows, tiling.word_count, sides, options, lower_only=True)
+            counter.count(made.cut, made.bands.append)
+            return made
+
+        lower, mirrored = triangle(window), replace(window, left=window.right, right=window.left)
+        return cls(lower, lower if mirrored == window else triangle(mirrored))
+
+    @classmethod
+    def of_matrix(cls, matrix: Any, tiling: Tiling, threads: int, store: CountStore) -> "Tiles":
+        """From a float32 CSR matrix in canonical form."""
+
+        def triangle(csr: Any) -> Triangle:
+            def cut(first: int, end: int) -> TiledBand:
+                starts = csr.indptr[first : end + 1].astype(np.int64)
+                cells = slice(starts[0], starts[-1])
+                columns = np.require(csr.indices[cells], np.int32, ["C", "A"])
+                values = np.require(csr.data[cells], np.float32, ["C", "A"])
+                return made.cut(Band(first, starts - starts[0], columns, values))
+
+            made = Triangle(tiling, store)
+            tasks = (partial(cut, *edges) for edges in band_edges(np.diff(csr.indptr)))
+            with ThreadPoolExecutor(threads, "wordvane-tiles") as pool:
+                made.bands += run_in_order(pool, tasks, 2 * threads)
+            return made
+
+        lower, transposed = triangle(matrix), matrix.T.tocsr()
+        names = ("indptr", "indices", "data")
+        same = all(np.array_equal(getattr(matrix, n), getattr(transposed, n)) for n in names)
+        return cls(lower, lower if same else triangle(transposed))
+
+    def diagonal(self, shift: int, part: int) -> tuple[list[Strip], list[Strip]]:
+        lower = self._lower.strips(shift, part, self.parts)
+        if self._upper is self._lower:
+            return lower, lower
+        return lower, self._upper.strips(shift, part, self.parts)
+
+    def checksum(self) -> int:
+        crc = 0
+        for band in self._bands:
+            crc = zlib.crc32(band.fetch(0, band.starts[-1]).ravel().data, crc)
+        return crc
