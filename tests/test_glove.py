@@ -316,14 +316,15 @@ def test_ctrl_c_cuts_counting_short(spilled):
     assert time.monotonic() - started < 60  # counting would take hours
 
 
-@pytest.mark.parametrize("memory", ["400KB", "600KB"])  # full while counting, and while tiling
-def test_a_full_disk_is_a_clear_error(sentences, spilled, monkeypatch, memory):
+@pytest.mark.parametrize("shard_tokens", [4000, 10**6])  # full while counting, and while tiling
+def test_a_full_disk_is_a_clear_error(sentences, spilled, monkeypatch, shard_tokens):
     class FullDisk(io.BytesIO):
         write = raising(OSError(errno.ENOSPC, "No space left on device"))
 
+    monkeypatch.setattr(counting, "MIN_SHARD_TOKENS", shard_tokens)
     monkeypatch.setattr(
         tempfile, "TemporaryFile", lambda **k: spilled.append(FullDisk()) or spilled[-1]
     )
     with pytest.raises(OSError, match=r"co-occurrence.*No space left.*TMPDIR") as caught:
-        GloVe(sentences, memory=memory, **SMALL)
+        GloVe(sentences, memory="300KB", **SMALL)
     assert caught.value.errno == errno.ENOSPC

@@ -17,7 +17,7 @@ class CountStore:
     """Any thread may use it. The file has no name, so it is gone however the process ends."""
 
     def __init__(self, memory: int = 0) -> None:
-        self._room = memory
+        self._room = max(0, memory)
         self._file: IO[bytes] | None = None
         self._lock = threading.Lock()
 

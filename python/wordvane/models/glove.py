@@ -140,7 +140,7 @@ class GloVe(GloVeWeights):
 
         `epochs` and `callbacks` default to the model's, and apply to this call alone. With
         `checkpoint`, the run is saved there every `checkpoint_every` seconds and at its end, and
-        the same call made again goes on from there. The two totals are gensim's, and are not needed.
+        the same call made again goes on from there. The totals are gensim's, and are not needed.
         """
         self._require_vocabulary()
         corpus = choose_corpus(corpus_iterable, corpus_file, self.encoding)
@@ -171,7 +171,7 @@ class GloVe(GloVeWeights):
         self.wv.save_word2vec_format(vectors_file, vocab_file, write_header=False)
 
     def _read_options(self) -> ReadOptions:
-        """The corpus and its index get a quarter of the budget each, and the tiles half."""
+        """The corpus and its index get a quarter of the budget each, and training half."""
         return replace(super()._read_options(), memory=self.memory // 4)
 
     def _corpus_tiles(self, corpus: EncodedCorpus) -> TileMaker:
@@ -200,7 +200,8 @@ class GloVe(GloVeWeights):
         epochs = self.epochs if epochs is None else parameters.integer("epochs", epochs, 1)
         threads = thread_count(self.workers)
         schedule = Schedule(epochs, self.trained_epochs, lambda: self.alpha, self.seed, threads)
-        with CountStore(self.memory // 2) as store:
+        arena_bytes = 2 * self.wv.vectors.nbytes
+        with CountStore(self.memory // 2 - arena_bytes) as store:
             tiles = make_tiles(Tiling(len(self.wv), self.x_max, self.exponent), store)
             logger.info("counted %d cells", tiles.cell_count)
             method = GloveMethod(tiles, self._lend_weights, schedule)
