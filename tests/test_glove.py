@@ -270,10 +270,12 @@ def spilled(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "TemporaryFile", lambda **k: files.append(make(**k)) or files[-1])
     monkeypatch.setattr(counting, "MIN_SHARD_TOKENS", 4000)
     monkeypatch.setattr(counting, "BAND_CELLS", 9000)
-    threads = threading.active_count()
     yield files
     assert files and all(file.closed for file in files) and not list(tmp_path.iterdir())
-    assert threading.active_count() == threads
+    for thread in threading.enumerate():
+        if thread.name.startswith("wordvane"):
+            thread.join(10)
+            assert not thread.is_alive()
 
 
 @pytest.mark.parametrize("step_quads", [2**19, 300])

@@ -5,15 +5,14 @@
 #include "corpus/tokens.h"
 
 enum {
-    PLACES_AHEAD = 12, /* windows are fetched this long before they are read */
+    PLACES_AHEAD = 16, /* windows are fetched this long before they are read */
     SPARE_SUMS = 16,   /* take columns past the diagonal; several, so that additions overlap */
     BITS = 64,
 };
 
 typedef struct {
-    double *sums;     /* all 0 between rows, but for the spare ones */
-    uint32_t width;   /* of this row */
-    uint32_t spare;   /* where the spare sums begin */
+    double *sums;     /* all 0 between rows */
+    uint32_t width;   /* of this row. The spare sums follow it */
     uint32_t *filled; /* the columns whose sums are not 0, if the row is sparse */
     size_t filled_count;
     uint64_t *marks, *marked_words; /* a bit for each column, and one for each word of those bits */
@@ -29,8 +28,8 @@ WV_INLINE void add(row_sums *row, uint32_t column, double weight, bool sparse) {
 
 WV_INLINE void add_neighbour(row_sums *row, uint32_t token, size_t distance, const double *weights,
                              bool sparse) {
-    uint32_t column = token & WV_ID_MASK, spare = row->spare + (uint32_t)(distance % SPARE_SUMS);
-    add(row, column < row->width ? column : spare, weights[distance - 1], sparse);
+    uint32_t column = token & WV_ID_MASK, spare = row->width + (uint32_t)(distance % SPARE_SUMS);
+    add(row, WV_MIN(column, spare), weights[distance - 1], sparse);
 }
 
 WV_INLINE void add_window(row_sums *row, const wv_shard *shard, size_t place, bool sparse) {
@@ -94,9 +93,14 @@ static void sort_filled(row_sums *row) {
     }
 }
 
+static void set_spare_sums(row_sums *row, double value) {
+    for (size_t i = 0; i < SPARE_SUMS; i++) row->sums[row->width + i] = value;
+}
+
 /* Leaves the row's columns in `filled`, in order. */
 static void sum_row(row_sums *row, const wv_shard *shard, size_t word) {
     size_t places = shard->place_starts[word + 1] - shard->place_starts[word];
+    set_spare_sums(row, 1); /* so that they are never listed */
     if (places * (shard->left + shard->right) > row->width / 4) {
         add_windows(row, shard, word, false);
         list_by_scanning(row);
@@ -104,6 +108,7 @@ static void sum_row(row_sums *row, const wv_shard *shard, size_t word) {
         add_windows(row, shard, word, true);
         sort_filled(row);
     }
+    set_spare_sums(row, 0);
 }
 
 static bool move_row(row_sums *row, wv_band *band, size_t r, size_t capacity) {
@@ -125,13 +130,11 @@ bool wv_count_band(const wv_shard *shard, const wv_band *earlier, size_t earlier
     size_t widest = shard->lower_only ? band->first_row + band->row_count : shard->word_count;
     row_sums row = {
         .sums = calloc(widest + SPARE_SUMS, sizeof(double)),
-        .spare = (uint32_t)widest,
         .filled = calloc(widest + 1, sizeof(uint32_t)),
         .marks = calloc(widest / BITS + 1, sizeof(uint64_t)),
         .marked_words = calloc(widest / BITS / BITS + 1, sizeof(uint64_t)),
     };
     bool ok = row.sums && row.filled && row.marks && row.marked_words;
-    for (size_t i = 0; ok && i < SPARE_SUMS; i++) row.sums[widest + i] = 1; /* so, never listed */
     band->starts[0] = 0;
     for (size_t r = 0; ok && r < band->row_count; r++) {
         size_t word = band->first_row + r;
