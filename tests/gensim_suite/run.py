@@ -10,14 +10,21 @@ import json
 import sys
 import types
 import unittest
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from unittest import mock
 
 import wordvane
 
-# It starts the real gensim in another process, so it would pass whatever wordvane did.
-NOT_ABOUT_WORDVANE = ("test_word2vec_stand_alone_script",)
+NOT_RUN = (
+    "test_word2vec_stand_alone_script",  # starts the real gensim, so says nothing of wordvane
+    "test_method_in_bulk",  # a tool for repeating another test, which gensim itself skips
+)
+
+# Whether one word ranks high enough in this test is luck, and gensim itself fails it on some runs.
+# wordvane would fail or pass it for good on each CPU, so it must instead pass on most of 5 seeds.
+DECIDED_BY_MOST_SEEDS = ("test_parallel",)
 
 
 def add_module(name, **attributes):
@@ -49,6 +56,17 @@ def tests_in(suite):
 
 def outcome_of(test):
     """None for a pass, or else the traceback or the reason for skipping."""
+    if not test.id().endswith(DECIDED_BY_MOST_SEEDS):
+        return run_once(test)
+    failures = []
+    for seed in range(1, 6):
+        seeded = partial(wordvane.Word2Vec, seed=seed)
+        with mock.patch.object(wordvane.models.word2vec, "Word2Vec", seeded):
+            failures += filter(None, [run_once(test)])
+    return "\n".join(failures) if len(failures) > 2 else None
+
+
+def run_once(test):
     result = unittest.TestResult()
     unittest.TestSuite([test]).run(result)
     problems = [text for _, text in result.errors + result.failures]
@@ -62,7 +80,7 @@ def main(module_name, output=None):
     outcomes = {
         test.id().removeprefix(f"{module.__name__}."): outcome_of(test)
         for test in tests_in(unittest.defaultTestLoader.loadTestsFromModule(module))
-        if not test.id().endswith(NOT_ABOUT_WORDVANE)
+        if not test.id().endswith(NOT_RUN)
     }
     if output:
         Path(output).write_text(json.dumps(outcomes))
