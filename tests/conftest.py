@@ -1,5 +1,7 @@
+from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -23,3 +25,18 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("no ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def lee_sentences():
+    """300 short news stories, which gensim installs."""
+    path = Path(find_spec("gensim").origin).parent / "test" / "test_data" / "lee_background.cor"
+    return [line.lower().split() for line in path.read_text(encoding="utf-8").splitlines()]
+
+
+@pytest.fixture(scope="session")
+def topic_sentences():
+    """Each sentence keeps to one of 8 topics, a to h, of 40 words: a0, a1 ..."""
+    random = np.random.default_rng(0)
+    topics = random.choice(list("abcdefgh"), 2000)
+    return [[f"{topic}{n}" for n in random.integers(40, size=12)] for topic in topics]

@@ -57,6 +57,6 @@ class GensimExchange(Word2VecWeights):
             other.make_cum_table()
         if self.hs and self._tree is not None:
             other.syn1 = np.array(self.syn1, np.float32)
-            for name, paths in zip(("point", "code"), tree.to_paths(self._tree), strict=True):
-                other.wv.expandos[name] = column_for(paths)
+            nodes, branches = tree.to_paths(self._tree)
+            other.wv.expandos.update(point=column_for(nodes), code=column_for(branches))
         return other
