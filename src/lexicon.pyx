@@ -162,7 +162,9 @@ cdef class Lexicon:
             tokens[::sentences.shape[1]] |= WV_SENTENCE_START
         return tokens
 
-    cdef int encode_values(self, const int64_t *values, size_t total, uint32_t *ids) except -1 nogil:
+    cdef int encode_values(
+        self, const int64_t *values, size_t total, uint32_t *ids
+    ) except -1 nogil:
         cdef Batch batch
         cdef size_t i, count, done = 0
         while done < total:
@@ -181,7 +183,9 @@ cdef class Lexicon:
             self.encode_list(keys, view.shape[0], &view[0], 1)
         return ids
 
-    cdef int encode_list(self, list keys, Py_ssize_t total, uint32_t *ids, Py_ssize_t number) except -1:
+    cdef int encode_list(
+        self, list keys, Py_ssize_t total, uint32_t *ids, Py_ssize_t number
+    ) except -1:
         cdef Batch batch
         cdef Py_ssize_t count, done = 0
         while done < total:
@@ -252,7 +256,7 @@ cdef class SentenceEncoder:
             self.empty_count += 1
             return 0
         if self.size + length > self.tokens.shape[0]:
-            self.tokens = np.concatenate([self.tokens.base[:self.size], np.empty(length, np.uint32)])
+            self.tokens = np.resize(self.tokens.base, self.size + length)
         cdef uint32_t *ids = &self.tokens[self.size]
         cdef const int64_t[::1] values
         if type(sentence) is list:

@@ -67,7 +67,7 @@ cdef class TreeScorer:
         return total if self.skip_gram else self.log_chance(&self.hidden[0], rows[centre])
 
     cdef double log_chance(self, const float *given, Py_ssize_t word) noexcept nogil:
-        """Each branch adds log sigmoid(s) = min(s, 0) - log(1 + e^-|s|). One log serves them all."""
+        """Each branch adds log sigmoid(s) = min(s, 0) - log(1 + e^-|s|). One log serves all."""
         cdef double score, total = 0, product = 1
         cdef uint32_t link = self.links[word]
         while link != UINT32_MAX:

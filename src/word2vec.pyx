@@ -154,7 +154,8 @@ cdef class Trainer:
         require(rules.base[:, 0].max() < self.model.word_count, "the corpus")
         self.borrowed += [tokens, rules]
         self.epoch.tokens, self.epoch.token_count = &tokens[0], tokens.shape[0]
-        self.epoch.rules, self.epoch.rule_count = <const wv_token_rule *>&rules[0, 0], rules.shape[0]
+        self.epoch.rules = <const wv_token_rule *>&rules[0, 0]
+        self.epoch.rule_count = rules.shape[0]
         return 0
 
     def run(self, size_t first_round, size_t end_round, size_t threads, dict totals):

@@ -47,10 +47,20 @@ def assert_encodes(corpus, sentences):
     assert corpus.sentence_count == len(sentences)
 
 
-@given(texts, st.integers(1, 90), st.integers(1, 3), st.none() | st.integers(1, 4), st.none() | st.integers(0, 5))
-def test_tokeniser_agrees_with_str_split_wherever_blocks_fall(content, block, threads, longest, limit):
+@given(
+    texts,
+    st.integers(1, 90),
+    st.integers(1, 3),
+    st.none() | st.integers(1, 4),
+    st.none() | st.integers(0, 5),
+)
+def test_tokeniser_agrees_with_str_split_wherever_blocks_fall(
+    content, block, threads, longest, limit
+):
     lines = [line.split() for line in io.StringIO(content, newline=None)][:limit]
-    wanted = [line[i : i + (longest or 99)] for line in lines for i in range(0, len(line), longest or 99)]
+    wanted = [
+        line[i : i + (longest or 99)] for line in lines for i in range(0, len(line), longest or 99)
+    ]
     reader = LineSentence(io.BytesIO(content.encode()), longest, limit)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text, "BLOCK_SIZE", block)
@@ -72,7 +82,11 @@ keys = st.one_of(
 )
 
 
-@given(st.lists(st.lists(keys, max_size=6), max_size=8), st.integers(1, 9), st.sampled_from([list, tuple, iter]))
+@given(
+    st.lists(st.lists(keys, max_size=6), max_size=8),
+    st.integers(1, 9),
+    st.sampled_from([list, tuple, iter]),
+)
 def test_any_keys_in_any_sentences(sentences, chunk, container):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(encoding, "CHUNK_TOKENS", chunk)
@@ -94,7 +108,10 @@ def test_numeric_arrays_give_integer_keys(dtype, monkeypatch):
 
 
 def test_extreme_integers_and_numpy_strings():
-    for values in (np.array([[-(2**63), -1, 2**56, 2**63 - 1]]), np.array([[2**64 - 1, 3]], np.uint64)):
+    for values in (
+        np.array([[-(2**63), -1, 2**56, 2**63 - 1]]),
+        np.array([[2**64 - 1, 3]], np.uint64),
+    ):
         assert_encodes(read(values), values.tolist())
     assert [type(key) for key in decoded(read([[np.str_("a"), "a"]]))[0]] == [str, str]
 
@@ -174,7 +191,10 @@ def test_word_past_the_limit_is_refused():
 
 
 def test_a_flood_of_white_space_is_not_a_long_word():
-    assert decoded(read(io.StringIO("a" + " " * 3_000_000 + "b" + "\n" * 3_000_000 + "c"))) == [["a", "b"], ["c"]]
+    assert decoded(read(io.StringIO("a" + " " * 3_000_000 + "b" + "\n" * 3_000_000 + "c"))) == [
+        ["a", "b"],
+        ["c"],
+    ]
 
 
 def test_corpus_past_the_memory_budget_is_the_same(topic_sentences, monkeypatch):

@@ -29,9 +29,8 @@ MODELS = {
 
 @pytest.fixture(params=MODELS)
 def make(request):
-    threads = threading.active_count()
     yield partial(MODELS[request.param], vector_size=20, epochs=3, workers=2)
-    assert threading.active_count() == threads
+    assert not [thread for thread in threading.enumerate() if "wordvane" in thread.name]
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +61,14 @@ def test_every_kind_of_corpus_gives_the_same_model(make, sentences, tmp_path):
     path = tmp_path / "corpus.txt"
     path.write_text("\n".join(map(" ".join, sentences)))
     wanted = make(sentences)
-    corpora = [path, str(path), LineSentence(path), Iterable(), SpentAfterOnePass(), iter(sentences)]
+    corpora = [
+        path,
+        str(path),
+        LineSentence(path),
+        Iterable(),
+        SpentAfterOnePass(),
+        iter(sentences),
+    ]
     for corpus in [*corpora, map(tuple, sentences), np.array(sentences), pd.Series(sentences)]:
         assert same(make(corpus), wanted), corpus
     assert same(make(corpus_file=path), wanted)
@@ -125,7 +131,8 @@ def test_failed_calls_leave_the_model_as_it_was(make, sentences):
 @pytest.mark.parametrize(
     "bad",
     [
-        {"window": 0}, {"window": 10**9}, {"workers": 0}, {"vector_size": 0}, {"vector_size": 10**6},
+        {"window": 0}, {"window": 10**9}, {"workers": 0},
+        {"vector_size": 0}, {"vector_size": 10**6},
         {"vector_size": "100"}, {"epochs": 0}, {"epochs": 1.5}, {"min_count": -1}, {"seed": -1},
         {"memory": "lots"}, {"encoding": "klingon"}, {"callbacks": [print]}, {"freeze": True},
     ],
@@ -179,7 +186,9 @@ def test_callback_can_query_save_and_stop(make, sentences, tmp_path):
         raise StopTraining
 
     ended = []
-    model = make(sentences, callbacks=[Hook("on_epoch_end", look), Hook("on_train_end", ended.append)])
+    model = make(
+        sentences, callbacks=[Hook("on_epoch_end", look), Hook("on_train_end", ended.append)]
+    )
     assert ended == [model] and not same(model, make(sentences))
     assert same(model, make.func.load(tmp_path / "early"))
 
@@ -187,9 +196,13 @@ def test_callback_can_query_save_and_stop(make, sentences, tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 def test_ctrl_c_stops_training_and_leaves_a_usable_model(make, sentences, tmp_path):
     model = make(sentences)
-    interrupt = threading.Timer(0.1, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT])
+    interrupt = threading.Timer(
+        0.1, signal.pthread_kill, [threading.main_thread().ident, signal.SIGINT]
+    )
     with pytest.raises(KeyboardInterrupt):
-        model.train(sentences, epochs=10**7, callbacks=[Hook("on_train_begin", lambda m: interrupt.start())])
+        model.train(
+            sentences, epochs=10**7, callbacks=[Hook("on_train_begin", lambda m: interrupt.start())]
+        )
     interrupt.join()
     model.save(tmp_path / "stopped")
     time.sleep(0.05)
@@ -233,7 +246,9 @@ def test_arrays_of_other_types_and_layouts_are_trained(make, sentences):
     plain.train(sentences)
     odd.train(sentences)
     assert same(plain, odd)
-    assert (plain.wv.vectors != before).any(axis=1).tolist() == (plain.wv.vectors_lockf == 1).tolist()
+    assert (plain.wv.vectors != before).any(axis=1).tolist() == (
+        plain.wv.vectors_lockf == 1
+    ).tolist()
     odd.wv.vectors = odd.wv.vectors[:-1]
     with pytest.raises(ValueError, match="shape"):
         odd.train(sentences)
@@ -245,7 +260,9 @@ def test_pretrained_vectors_in_one_step(make, sentences):
     model = make(sentences, pretrained=given, freeze=["a1"])
     assert np.array_equal(model.wv["a1"], given["a1"])
     assert 0.3 < KeyedVectors.cosine_similarities(model.wv["b1"], given[["b1"]])[0] < 0.9999
-    assert np.array_equal(make(sentences, pretrained=given, freeze=True).wv[["a1", "b1"]], values[:2])
+    assert np.array_equal(
+        make(sentences, pretrained=given, freeze=True).wv[["a1", "b1"]], values[:2]
+    )
     with pytest.raises(ValueError, match="vector_size=5"):
         make(sentences, pretrained=given, vector_size=5)
     with pytest.raises(ValueError, match="none of"):
@@ -307,5 +324,7 @@ def test_progress_is_silent_unless_asked_for(make, sentences, capfd, caplog):
 
 
 def test_importing_is_light():
-    script = "import sys, wordvane; print({'gensim', 'scipy', 'tqdm', 'smart_open'} & set(sys.modules))"
+    script = (
+        "import sys, wordvane; print({'gensim', 'scipy', 'tqdm', 'smart_open'} & set(sys.modules))"
+    )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"

@@ -34,7 +34,9 @@ def problem(dim, words=90, tokens=300, starts=0.06, hs=False, keep=0.8, rate=0.0
     table, links = sampling.noise_table(counts, 0.75), tables.huffman_links(counts) if hs else None
     objective = replace(Objective(True, 5, True, True, 5, table, links, True), **settings)
     matrices = (random.standard_normal((3, words, dim)) / dim**0.25).astype(np.float32)
-    weights = Weights(matrices[0], matrices[1] if objective.negative else None, matrices[2] if hs else None)
+    weights = Weights(
+        matrices[0], matrices[1] if objective.negative else None, matrices[2] if hs else None
+    )
     return weights, objective, epoch
 
 
@@ -90,14 +92,18 @@ def test_matches_twin_with_any_settings(target, dim, lanes, job_size, locked, se
         weights = replace(weights, locks=np.resize(np.float32([0, 1, 0.5]), settings["words"]))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("WORDVANE_SIMD", target)
-        assert_matches_twin(weights, objective, epoch, replace(PLAN, lanes=lanes, job_size=job_size))
+        assert_matches_twin(
+            weights, objective, epoch, replace(PLAN, lanes=lanes, job_size=job_size)
+        )
 
 
 @pytest.mark.parametrize("skip_gram", [True, False])
 @pytest.mark.parametrize("objective", ["noise", "tree"])
 def test_step_is_the_gradient_of_the_loss(simd_target, skip_gram, objective):
     rate, nudge = 2e-5, 0.02
-    weights, objective, epoch = problem(17, tokens=120, skip_gram=skip_gram, **OBJECTIVES[objective])
+    weights, objective, epoch = problem(
+        17, tokens=120, skip_gram=skip_gram, **OBJECTIVES[objective]
+    )
     if not skip_gram:  # gensim's step for a neighbour is the true gradient only when it is alone
         epoch.tokens[::2] |= SENTENCE_START
     plan = replace(PLAN, lanes=1, step_limit=1e9, tree_step_limit=1e9)
@@ -108,10 +114,17 @@ def test_step_is_the_gradient_of_the_loss(simd_target, skip_gram, objective):
         noise = np.random.default_rng(0).standard_normal(start.shape, np.float32)
         direction = gradient / np.linalg.norm(gradient) + noise / np.linalg.norm(noise)
         above, below = (
-            run_kernel(replace(weights, **{name: start + sign * nudge * direction}), objective, plan, replace(epoch, rates=(0, 0)))[1]
+            run_kernel(
+                replace(weights, **{name: start + sign * nudge * direction}),
+                objective,
+                plan,
+                replace(epoch, rates=(0, 0)),
+            )[1]
             for sign in (1, -1)
         )
-        assert (above - below) / (2 * nudge) == pytest.approx(np.vdot(gradient, direction), rel=0.01)
+        assert (above - below) / (2 * nudge) == pytest.approx(
+            np.vdot(gradient, direction), rel=0.01
+        )
 
 
 def test_expected_step_is_that_of_textbook_skip_gram():
@@ -127,7 +140,12 @@ def test_expected_step_is_that_of_textbook_skip_gram():
     against = 5 * (noise / noise.sum())[:, None] * (pairs.sum(axis=0) - pairs)
     # Outputs start at zero, where float32 can hold such small steps and every sigmoid is 1/2.
     weights = replace(weights, outputs=0 * weights.outputs)
-    stepped, _ = run_kernel(weights, objective, replace(PLAN, lanes=1, job_size=5000), replace(epoch, rates=(rate, rate)))
+    stepped, _ = run_kernel(
+        weights,
+        objective,
+        replace(PLAN, lanes=1, job_size=5000),
+        replace(epoch, rates=(rate, rate)),
+    )
     wanted = rate * (pairs - against) / 2 @ weights.inputs
     assert np.linalg.norm(stepped["outputs"] - wanted) < 0.02 * np.linalg.norm(wanted)
 

@@ -58,14 +58,23 @@ class KeptWords:
         self.right = np.minimum(np.searchsorted(sentence, sentence, "right") - 1 - position, window)
 
     def window(self, centre, radius):
-        first, last = centre - min(self.left[centre], radius), centre + min(self.right[centre], radius)
+        first, last = (
+            centre - min(self.left[centre], radius),
+            centre + min(self.right[centre], radius),
+        )
         return range(first, last + 1)
 
 
 class Lane:
     def __init__(self, matrices, locks, objective, plan, epoch, kept, job):
         self.matrices = {name: rows.copy() for name, rows in matrices.items()}
-        self.locks, self.objective, self.plan, self.kept, self.loss = locks, objective, plan, kept, 0
+        self.locks, self.objective, self.plan, self.kept, self.loss = (
+            locks,
+            objective,
+            plan,
+            kept,
+            0,
+        )
         span = job * plan.job_size, min((job + 1) * plan.job_size, len(epoch.tokens))
         self.positions = range(*np.searchsorted(kept.places, span))
         self.rate = np.interp(sum(span) / 2, [0, len(epoch.tokens)], epoch.rates)
@@ -81,7 +90,10 @@ class Lane:
     def draw_noise(self, stream):
         o, plan, kept = self.objective, self.plan, self.kept
         most = o.window + 1 if o.shrink_windows else 2 * o.window
-        pairs = [min(kept.left[i] + kept.right[i] + 1, most) if o.skip_gram else 1 for i in self.positions[::4]]
+        pairs = [
+            min(kept.left[i] + kept.right[i] + 1, most) if o.skip_gram else 1
+            for i in self.positions[::4]
+        ]
         rows = sum(float(f32(n * o.negative) / f32(plan.noise_weight) + f32(0.5)) for n in pairs)
         wanted = int(min(rows / plan.noise_reuse, 32 * len(pairs))) + 2 * TILE_OUTPUTS
         draws = [random_bits(stream, i) for i in range(wanted)]
@@ -167,8 +179,12 @@ class Lane:
             distance = np.abs(np.subtract.outer(piece, four))
             chance = (window + 1 - distance) / window if self.objective.shrink_windows else 1
             pairs = chance * (distance > 0) * [[j in near for near in windows] for j in piece]
-            for cells in self.noise_steps(self.words(piece), pairs, self.variety(piece), len(piece)):
-                self.add_to_inputs(words, self.step("outputs", self.matrices["inputs"][words], *cells))
+            for cells in self.noise_steps(
+                self.words(piece), pairs, self.variety(piece), len(piece)
+            ):
+                self.add_to_inputs(
+                    words, self.step("outputs", self.matrices["inputs"][words], *cells)
+                )
 
     def skip_gram_tree(self, centre):
         near = self.kept.window(centre, next(self.radii))
@@ -177,13 +193,17 @@ class Lane:
         limit = self.plan.tree_step_limit * self.variety(near)
         for words in (context[at : at + 4] for at in range(0, len(context), 4)):
             inputs = self.matrices["inputs"][words]
-            self.add_to_inputs(words, self.step("tree_nodes", inputs, nodes, 1, is_true[:, None], limit))
+            self.add_to_inputs(
+                words, self.step("tree_nodes", inputs, nodes, 1, is_true[:, None], limit)
+            )
 
     def cbow(self, four):
         radius = next(self.radii)
         windows = [self.kept.window(i, radius) for i in four]
         band = range(windows[0].start, windows[-1].stop)
-        member = np.array([[j in near and j != i for j in band] for i, near in zip(four, windows, strict=True)])
+        member = np.array(
+            [[j in near and j != i for j in band] for i, near in zip(four, windows, strict=True)]
+        )
         if not member.any():
             return
         share = member / np.maximum(member.sum(axis=1, keepdims=True), 1)
@@ -195,9 +215,11 @@ class Lane:
             weights = np.repeat(own, [len(nodes) for nodes, _ in paths], axis=0)
             nodes, is_true = (np.concatenate(part) for part in zip(*paths, strict=True))
             limit = self.plan.tree_step_limit * variety
-            steps += self.step("tree_nodes", hidden, nodes, weights, weights * is_true[:, None], limit)
+            steps += self.step(
+                "tree_nodes", hidden, nodes, weights, weights * is_true[:, None], limit
+            )
         if self.objective.negative:
-            crowding = 2 if variety < 0.72 else 1
+            crowding = 1.5 if variety < 0.72 else 1
             for cells in self.noise_steps(self.words(four), own, variety, 1, crowding):
                 steps += self.step("outputs", hidden, *cells)
         self.add_to_inputs(self.words(band), spread.T @ steps)

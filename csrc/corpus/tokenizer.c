@@ -57,7 +57,8 @@ ptrdiff_t wv_tokenize(wv_lexicon *lexicon, const char *text, size_t length, uint
         wv_word words[WV_LEXICON_BATCH];
         uint32_t flags[WV_LEXICON_BATCH];
         size_t count = 0;
-        for (; count < WV_LEXICON_BATCH && (at = skip_spaces(at, end, &flags[count])) < end; count++) {
+        for (; count < WV_LEXICON_BATCH && (at = skip_spaces(at, end, &flags[count])) < end;
+             count++) {
             cursor start = at;
             at = skip_word(at, end);
             words[count] = (wv_word){(const char *)start, (size_t)(at - start)};

@@ -8,7 +8,8 @@ typedef struct {
     float32x4_t low, high;
 } vec;
 
-#define BOTH_HALVES(operation) (vec){operation(a.low, b.low), operation(a.high, b.high)}
+#define BOTH_HALVES(operation) \
+    (vec) { operation(a.low, b.low), operation(a.high, b.high) }
 
 WV_INLINE vec vec_set(float x) { return (vec){vdupq_n_f32(x), vdupq_n_f32(x)}; }
 WV_INLINE vec vec_load(const float *from) { return (vec){vld1q_f32(from), vld1q_f32(from + 4)}; }

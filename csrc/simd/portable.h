@@ -8,8 +8,8 @@ typedef struct {
     float lane[VEC_WIDTH];
 } vec;
 
-#define LANEWISE(expression)                                             \
-    vec result;                                                          \
+#define LANEWISE(expression)                                           \
+    vec result;                                                        \
     for (int k = 0; k < VEC_WIDTH; k++) result.lane[k] = (expression); \
     return result
 

@@ -6,7 +6,8 @@
 #include <string.h>
 
 #if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx2,fma,bmi,bmi2,popcnt,prfchw"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx2,fma,bmi,bmi2,popcnt,prfchw"))), \
+                             apply_to = function)
 #elif defined(__GNUC__)
 #pragma GCC target("avx2,fma,bmi,bmi2,popcnt,prfchw")
 #endif

@@ -7,7 +7,8 @@
 
 #include "base/buffer.h"
 
-/* Kernels cannot work in place on rows shorter than the widest vector, so those are always copied. */
+/* Kernels cannot work in place on rows shorter than the widest vector, so those are always copied.
+ */
 #define WV_MIN_DIM_IN_PLACE 16
 
 typedef struct {
@@ -57,7 +58,8 @@ WV_INLINE bool wv_is_copied(const wv_claims *claims, size_t row) {
 /* Where the row's copy is, or would be. */
 WV_INLINE float *wv_copy_of(const wv_claims *claims, size_t row) {
     size_t earlier = wv_popcount(claims->copied[row / 64] & (wv_row_bit(row) - 1));
-    return claims->copies + (claims->copies_before[row / 64] + earlier) * claims->matrix->copy_stride;
+    return claims->copies +
+           (claims->copies_before[row / 64] + earlier) * claims->matrix->copy_stride;
 }
 
 WV_INLINE float *wv_row(const wv_claims *claims, size_t row) {

@@ -65,7 +65,8 @@ static void count_right_neighbours(wv_job *job, uint32_t window) {
     for (size_t i = job->end; i < job->end + PADDING; i++) job->left[i] = job->right[i] = 0;
 }
 
-static bool subsample(wv_job *job, const wv_epoch *epoch, size_t first, size_t end, uint32_t window) {
+static bool subsample(wv_job *job, const wv_epoch *epoch, size_t first, size_t end,
+                      uint32_t window) {
     subsampler s = {epoch->tokens, epoch->rules, epoch->rule_count - 1,
                     wv_random(epoch->seed, SUBSAMPLING_STREAM)};
     size_t from = first < end ? context_before(&s, first, window) : first;
@@ -129,7 +130,8 @@ bool wv_job_sample(wv_job *job, const wv_word2vec *model, const wv_epoch *epoch,
     size_t end = WV_MIN(first + epoch->job_size, epoch->token_count);
     double progress = (double)(first + end) / 2 / (double)epoch->token_count;
     job->rate = (float)(epoch->first_rate + progress * (epoch->last_rate - epoch->first_rate));
-    job->first_radius = 1 + wv_below(wv_random(wv_random(epoch->seed, WINDOW_STREAM), number), model->window);
+    job->first_radius =
+        1 + wv_below(wv_random(wv_random(epoch->seed, WINDOW_STREAM), number), model->window);
     job->noise_count = 0;
     if (!subsample(job, epoch, first, end, model->window)) return false;
     claim_all(&claims[WV_INPUTS], job->words, job->length);

@@ -14,7 +14,7 @@ typedef struct {
     size_t first, end, length;
     uint32_t *words;
     float *left, *right; /* neighbours in the sentence, up to the window; 0 just past `end` */
-    uint32_t *noise; /* more than WV_TILE_OUTPUTS of them, or none */
+    uint32_t *noise;     /* more than WV_TILE_OUTPUTS of them, or none */
     size_t noise_count;
     uint32_t first_radius;
     float rate;

@@ -47,7 +47,8 @@ static void merge_share(void *context, size_t share) {
     size_t run = t->matrices[WV_INPUTS].block_count >= 64 * t->threads ? 2 : 1;
     for (int role = 0; role < WV_MATRIX_COUNT; role++) {
         size_t blocks = t->matrices[role].block_count;
-        for (size_t first = (share + role) % t->threads * run; first < blocks; first += t->threads * run)
+        for (size_t first = (share + role) % t->threads * run; first < blocks;
+             first += t->threads * run)
             t->kernels->merge(&t->matrices[role], t->claims[role], t->epoch->lane_count, first,
                               WV_MIN(first + run, blocks));
     }
@@ -100,7 +101,8 @@ bool wv_trainer_run(wv_trainer *t, const wv_word2vec *model, const wv_epoch *epo
     t->threads = WV_MIN(threads, epoch->lane_count);
     bool ok = attach_matrices(t);
     wv_team *team = wv_team_start(t->threads);
-    for (t->round = first_round; ok && t->round < end_round && !atomic_load(&t->cancelled); t->round++)
+    for (t->round = first_round; ok && t->round < end_round && !atomic_load(&t->cancelled);
+         t->round++)
         ok = run_round(t, team, totals);
     wv_team_stop(team);
     return ok;

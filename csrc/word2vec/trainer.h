@@ -31,8 +31,8 @@ typedef struct {
     const uint32_t *tree_links;
     uint32_t window, negative;
     bool skip_gram, shrink_windows, cbow_mean, compute_loss;
-    float noise_weight;    /* how many textbook noise samples one row may stand for */
-    uint32_t noise_reuse;  /* how many tiles a drawn noise word serves */
+    float noise_weight;                /* how many textbook noise samples one row may stand for */
+    uint32_t noise_reuse;              /* how many tiles a drawn noise word serves */
     float step_limit, tree_step_limit; /* the largest norm of a tile's gradients */
 } wv_word2vec;
 

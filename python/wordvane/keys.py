@@ -2,7 +2,7 @@
 
 import numbers
 import reprlib
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
@@ -24,12 +24,14 @@ def check_sentence(sentence: Any, number: int) -> list[Any] | NDArray[np.int64]:
             f"Sentence {number:,} is the string {reprlib.repr(sentence)}, but each sentence must "
             "be a list of words. Split them first: [text.split() for text in texts]."
         )
-    if not isinstance(sentence, Iterable) and not hasattr(type(sentence), "__getitem__"):
+    try:
+        words = iter(sentence)
+    except TypeError:
         raise TypeError(
             f"Sentence {number:,} is {reprlib.repr(sentence)}, but each sentence must be a list "
             "of words. Drop missing sentences; pass a single sentence as [sentence]."
-        )
-    return list(sentence)
+        ) from None
+    return list(words)
 
 
 def is_integer_array(array: NDArray[Any]) -> bool:

@@ -10,31 +10,40 @@ typedef struct {
 } window_bounds;
 
 /* The piece of the band that starts at `first`, with a cell of 1 for each neighbour. */
-WV_INLINE exchange band_piece(const workspace *w, const windows *four, size_t first, cell_row *cells) {
+WV_INLINE exchange band_piece(const workspace *w, const windows *four, size_t first,
+                              cell_row *cells) {
     size_t count = WV_MIN(BAND_PIECE, four->band_end - first);
     for (size_t j = 0; j < count; j += OUTPUTS_PER_VEC)
         vec_store(cells[j], in_window(four, cell_offsets(four, first + j)));
-    return (exchange){.width = TILE_INPUTS, .cells = cells[0], .rows = w->input_rows + first, .count = count};
+    return (exchange){
+        .width = TILE_INPUTS, .cells = cells[0], .rows = w->input_rows + first, .count = count};
 }
 
 WV_INLINE void accumulate(vec *sum, const float *row, float sign, int span) {
-    WV_UNROLL for (int s = 0; s < span; s++) sum[s] = vec_fma(vec_set(sign), vec_load(row + s * VEC_WIDTH), sum[s]);
+    WV_UNROLL
+    for (int s = 0; s < span; s++)
+        sum[s] = vec_fma(vec_set(sign), vec_load(row + s * VEC_WIDTH), sum[s]);
 }
 
 /* Slides one running sum from each window to the next, on `span` vectors of the rows. */
-WV_INLINE void form_hidden_span(workspace *w, const window_bounds *bounds, const float *scales, size_t at, int span) {
+WV_INLINE void form_hidden_span(workspace *w, const window_bounds *bounds, const float *scales,
+                                size_t at, int span) {
     float *const *rows = w->input_rows;
     vec sum[HIDDEN_SPAN];
-    WV_UNROLL for (int s = 0; s < span; s++) sum[s] = vec_zero();
+    WV_UNROLL
+    for (int s = 0; s < span; s++) sum[s] = vec_zero();
     size_t first = bounds->first[0], end = first;
-    WV_UNROLL for (size_t i = 0; i < TILE_INPUTS; i++) {
+    WV_UNROLL
+    for (size_t i = 0; i < TILE_INPUTS; i++) {
         while (end < bounds->end[i]) accumulate(sum, rows[end++] + at, 1, span);
         while (first < bounds->first[i]) accumulate(sum, rows[first++] + at, -1, span);
         const float *centre = rows[bounds->centre[i]] + at;
         float *hidden = w->hidden[i] + at;
         vec scale = vec_set(scales[i]);
-        WV_UNROLL for (int s = 0; s < span; s++)
-            vec_store(hidden + s * VEC_WIDTH, vec_mul(scale, vec_sub(sum[s], vec_load(centre + s * VEC_WIDTH))));
+        WV_UNROLL
+        for (int s = 0; s < span; s++)
+            vec_store(hidden + s * VEC_WIDTH,
+                      vec_mul(scale, vec_sub(sum[s], vec_load(centre + s * VEC_WIDTH))));
     }
 }
 
@@ -48,9 +57,11 @@ static void form_hidden(workspace *w, size_t first, uint32_t radius, const float
     /* Spans may overlap, since they only store. */
     size_t dim = w->tile.dim, wide = HIDDEN_SPAN * VEC_WIDTH;
     if (dim >= wide)
-        for (size_t at = 0; at < dim; at += wide) form_hidden_span(w, &bounds, scales, WV_MIN(at, dim - wide), HIDDEN_SPAN);
+        for (size_t at = 0; at < dim; at += wide)
+            form_hidden_span(w, &bounds, scales, WV_MIN(at, dim - wide), HIDDEN_SPAN);
     else
-        for (size_t at = 0; at < dim; at += VEC_WIDTH) form_hidden_span(w, &bounds, scales, WV_MIN(at, dim - VEC_WIDTH), 1);
+        for (size_t at = 0; at < dim; at += VEC_WIDTH)
+            form_hidden_span(w, &bounds, scales, WV_MIN(at, dim - VEC_WIDTH), 1);
 }
 
 static void spread_steps(workspace *w, const windows *four) {
@@ -75,7 +86,7 @@ static void cbow_against_tree(workspace *w, const targets *centres) {
 }
 
 /* Where words repeat, the four hidden vectors are nearly one, and so is what shared noise tells
- * them. Up to twice the noise rows make up for it. */
+ * them. More noise rows make up for it. */
 static void cbow_against_noise(workspace *w, targets *centres, size_t first) {
     tile *t = &w->tile;
     for (size_t i = 0; i < TILE_INPUTS; i++) {
@@ -84,7 +95,7 @@ static void cbow_against_noise(workspace *w, targets *centres, size_t first) {
         t->weights[0][i] = t->positives[0][i] = centres->mass[i];
     }
     t->own_count = t->output_count = 1;
-    train_with_noise(w, centres, is_repetitive(w) ? 2 : 1);
+    train_with_noise(w, centres, is_repetitive(w) ? 1.5f : 1);
 }
 
 /* The four positions share a radius, which keeps their band narrow. */
@@ -93,7 +104,8 @@ static void train_cbow(workspace *w, size_t first) {
     tile *t = &w->tile;
     uint32_t radius = next_radius(w);
     windows four = windows_at(w, first, radius);
-    targets centres = {.words = w->job->words + first, .count = WV_MIN(TILE_INPUTS, w->job->end - first)};
+    targets centres = {.words = w->job->words + first,
+                       .count = WV_MIN(TILE_INPUTS, w->job->end - first)};
     vec one = vec_set(1.0f), neighbours = vec_add(four.left, four.right);
     vec share = vec_div(one, vec_max(neighbours, one));
     float hidden_scales[VEC_WIDTH];

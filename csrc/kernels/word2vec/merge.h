@@ -17,7 +17,8 @@ WV_INLINE vec summed_change(const float *row, const float *const *copies, size_t
     return sum;
 }
 
-WV_INLINE float merge_scale(const float *row, const float *const *copies, size_t count, size_t dim) {
+WV_INLINE float merge_scale(const float *row, const float *const *copies, size_t count,
+                            size_t dim) {
     size_t last = dim - VEC_WIDTH;
     vec mask = vec_tail_mask(dim), apart = vec_zero();
     vec sum = summed_change(row, copies, count, last, &apart);
@@ -38,7 +39,8 @@ WV_INLINE void merge_row(float *row, const float *const *copies, size_t count, s
     vec scale = vec_set(merge_scale(row, copies, count, dim));
     vec tail = vec_fma(scale, summed_change(row, copies, count, last, NULL), vec_load(row + last));
     for (size_t at = 0; at < last; at += VEC_WIDTH)
-        vec_store(row + at, vec_fma(scale, summed_change(row, copies, count, at, NULL), vec_load(row + at)));
+        vec_store(row + at,
+                  vec_fma(scale, summed_change(row, copies, count, at, NULL), vec_load(row + at)));
     vec_store(row + last, tail);
 }
 
@@ -62,7 +64,9 @@ static void merge_blocks(const wv_shared_matrix *matrix, wv_claims *const *lanes
         for (uint64_t bits = matrix->contested[block]; bits;) {
             size_t row = block * 64 + wv_lowest_bit(bits), count = 0;
             bits &= bits - 1;
-            if (bits) wv_prefetch_row_to_write(matrix->rows + (block * 64 + wv_lowest_bit(bits)) * dim, dim);
+            if (bits)
+                wv_prefetch_row_to_write(matrix->rows + (block * 64 + wv_lowest_bit(bits)) * dim,
+                                         dim);
             const float *copies[WV_MAX_LANES];
             for (size_t lane = 0; lane < lane_count; lane++) {
                 copies[count] = wv_copy_of(lanes[lane], row);

@@ -36,8 +36,10 @@ static void excuse_pairs(const tile *t, const targets *true_pairs, uint32_t nois
                          cell_row weights) {
     for (size_t j = 0; j < true_pairs->count; j++) {
         if (true_pairs->words[j] != noise_word) continue;
-        if (t->own_count) weights[j] = 0;
-        else for (int i = 0; i < TILE_INPUTS; i++) weights[i] -= share * t->positives[j][i];
+        if (t->own_count)
+            weights[j] = 0;
+        else
+            for (int i = 0; i < TILE_INPUTS; i++) weights[i] -= share * t->positives[j][i];
     }
 }
 

@@ -23,7 +23,8 @@ WV_INLINE void weigh_band(workspace *w, const windows *four, size_t first, targe
     }
     vec_store(true_pairs->mass, mass);
     for (size_t j = 1; j < OUTPUTS_PER_VEC; j++)
-        for (size_t i = 0; i < TILE_INPUTS; i++) true_pairs->mass[i] += true_pairs->mass[j * TILE_INPUTS + i];
+        for (size_t i = 0; i < TILE_INPUTS; i++)
+            true_pairs->mass[i] += true_pairs->mass[j * TILE_INPUTS + i];
     memcpy(t->outputs, w->output_rows + first, true_pairs->count * sizeof *t->outputs);
     t->output_count = true_pairs->count;
 }
@@ -32,9 +33,11 @@ static void skipgram_against_noise(workspace *w, size_t first) {
     windows four = windows_at(w, first, w->model->window);
     for (size_t i = 0; i < TILE_INPUTS; i++) set_input(w, i, first + i, first + i < w->job->end);
     size_t piece = four.band_end - four.band_first;
-    if (piece > MAX_BAND_PIECE) piece = wv_round_up(wv_ceil_div(piece, wv_ceil_div(piece, MAX_BAND_PIECE)), 4);
+    if (piece > MAX_BAND_PIECE)
+        piece = wv_round_up(wv_ceil_div(piece, wv_ceil_div(piece, MAX_BAND_PIECE)), 4);
     for (size_t at = four.band_first; at < four.band_end; at += piece) {
-        targets true_pairs = {.words = w->job->words + at, .count = WV_MIN(piece, four.band_end - at)};
+        targets true_pairs = {.words = w->job->words + at,
+                              .count = WV_MIN(piece, four.band_end - at)};
         weigh_band(w, &four, at, &true_pairs);
         survey_words(w, at, at + true_pairs.count);
         w->predictions += total_mass(&true_pairs);
@@ -50,7 +53,8 @@ static void skipgram_against_tree(workspace *w, size_t centre) {
     if (!w->model->negative) w->predictions += (double)count;
     survey_words(w, first, end);
     w->tile.step_limit = w->model->tree_step_limit * w->variety;
-    for (uint32_t link = w->model->tree_links[w->job->words[centre]]; count && link != WV_TREE_ROOT;) {
+    for (uint32_t link = w->model->tree_links[w->job->words[centre]];
+         count && link != WV_TREE_ROOT;) {
         float is_true[WV_TILE_OUTPUTS];
         climb_shared_path(w, &link, is_true);
         for (size_t done = 0; done < count; done += TILE_INPUTS) {

@@ -25,7 +25,7 @@ typedef struct {
     float *input_sinks[TILE_INPUTS]; /* where the inputs' steps are added */
     float input_scales[VEC_WIDTH];   /* and what they are multiplied by */
     bool sinks_are_empty;
-    float *upcoming[TILE_ROOM];      /* rows that later tiles need */
+    float *upcoming[TILE_ROOM]; /* rows that later tiles need */
     size_t upcoming_count;
     size_t dim;
     float rate, step_limit;
@@ -56,7 +56,9 @@ static void compute_scores(tile *t) {
     vec_store(t->weights[count], vec_zero());
     vec_store(t->positives[count], vec_zero());
     vec_row *partial = (vec_row *)t->partial_scores;
-    WV_UNROLL for (int k = 0; k < VEC_WIDTH - TILE_INPUTS; k++) t->partial_scores[count * TILE_INPUTS + k] = vec_zero();
+    WV_UNROLL
+    for (int k = 0; k < VEC_WIDTH - TILE_INPUTS; k++)
+        t->partial_scores[count * TILE_INPUTS + k] = vec_zero();
     for (size_t j = 0; j < own; j++) {
         float *rows[TILE_INPUTS];
         for (int i = 0; i < TILE_INPUTS; i++) rows[i] = t->own_outputs[i][j];
@@ -82,7 +84,8 @@ WV_INLINE float compute_gradients(tile *t, bool with_loss) {
         squares = vec_fma(gradient, gradient, squares);
         squared_scores = vec_fma(score, score, squared_scores);
         if (with_loss)
-            loss = vec_add(loss, vec_sub(vec_mul(weight, softplus(score, chance)), vec_mul(positive, score)));
+            loss = vec_add(
+                loss, vec_sub(vec_mul(weight, softplus(score, chance)), vec_mul(positive, score)));
     }
     t->squared_scores = squared_scores;
     t->score_count += t->output_count * TILE_INPUTS;
@@ -92,8 +95,16 @@ WV_INLINE float compute_gradients(tile *t, bool with_loss) {
 
 static void step_own_outputs(tile *t) {
     for (size_t i = 0; i < TILE_INPUTS; i++) {
-        exchange one = {1, true, true, &t->gradients[0][i], t->own_outputs[i], t->own_lengths[i],
-                        &t->inputs[i], &t->input_sinks[i], &t->input_scales[i], t->sinks_are_empty};
+        exchange one = {1,
+                        true,
+                        true,
+                        &t->gradients[0][i],
+                        t->own_outputs[i],
+                        t->own_lengths[i],
+                        &t->inputs[i],
+                        &t->input_sinks[i],
+                        &t->input_scales[i],
+                        t->sinks_are_empty};
         run_exchange(one, t->dim);
     }
     t->sinks_are_empty = false;
@@ -101,8 +112,9 @@ static void step_own_outputs(tile *t) {
 
 static void step_shared_outputs(tile *t) {
     size_t own = t->own_count;
-    exchange all = {TILE_INPUTS, true, true, t->gradients[own], t->outputs + own, t->output_count - own,
-                    t->inputs, t->input_sinks, t->input_scales, false};
+    exchange all = {
+        TILE_INPUTS,           true,      true,           t->gradients[own], t->outputs + own,
+        t->output_count - own, t->inputs, t->input_sinks, t->input_scales,   false};
     run_exchange(all, t->dim);
 }
 

@@ -23,7 +23,8 @@ WV_INLINE void climb_shared_path(workspace *w, uint32_t *link, float is_true[WV_
 }
 
 /* Trains the first `input_count` inputs on that path. */
-WV_INLINE void train_shared_path(tile *t, size_t input_count, const float is_true[WV_TILE_OUTPUTS]) {
+WV_INLINE void train_shared_path(tile *t, size_t input_count,
+                                 const float is_true[WV_TILE_OUTPUTS]) {
     static const float ones_then_zeros[2 * TILE_INPUTS] = {1, 1, 1, 1};
     vec weight = vec_repeat_four(ones_then_zeros + TILE_INPUTS - input_count);
     for (size_t j = 0; j < t->output_count; j++) {

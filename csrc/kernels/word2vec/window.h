@@ -35,7 +35,8 @@ WV_INLINE windows windows_at(const workspace *w, size_t first, uint32_t radius) 
 /* For the cells of the band rows from `position` on: band position minus window's position. */
 WV_INLINE vec cell_offsets(const windows *four, size_t position) {
     static const float offsets[16] = {0, -1, -2, -3, 1, 0, -1, -2, 2, 1, 0, -1, 3, 2, 1, 0};
-    return vec_add(vec_load(offsets), vec_set((float)((ptrdiff_t)position - (ptrdiff_t)four->first)));
+    return vec_add(vec_load(offsets),
+                   vec_set((float)((ptrdiff_t)position - (ptrdiff_t)four->first)));
 }
 
 /* 1 where the offset is in the window and is not 0; elsewhere 0. */

@@ -22,7 +22,8 @@ typedef struct {
     double predictions;
 } workspace;
 
-static float **find_rows(float **rows, const wv_claims *claims, const uint32_t *words, size_t count) {
+static float **find_rows(float **rows, const wv_claims *claims, const uint32_t *words,
+                         size_t count) {
     for (size_t i = 0; i < count; i++) rows[i] = wv_row(claims, words[i]);
     return rows;
 }
@@ -30,7 +31,8 @@ static float **find_rows(float **rows, const wv_claims *claims, const uint32_t *
 static bool find_job_rows(workspace *w, wv_lane *lane) {
     const wv_job *job = &lane->job;
     size_t length = job->length;
-    float **rows = wv_buffer_reserve(&lane->row_storage, 2 * length + job->noise_count, sizeof *rows);
+    float **rows =
+        wv_buffer_reserve(&lane->row_storage, 2 * length + job->noise_count, sizeof *rows);
     if (!rows) return false;
     w->input_rows = find_rows(rows, &lane->claims[WV_INPUTS], job->words, length);
     if (!job->noise_count) return true;
@@ -61,7 +63,8 @@ static bool open_workspace(workspace *w, wv_lane *lane, const wv_word2vec *model
     w->radius = lane->job.first_radius - 1;
     w->weight_slope = model->shrink_windows ? 1 / (float)model->window : 1;
     w->rows_per_prediction = (float)model->negative / model->noise_weight;
-    w->tile.dim = model->dim < WV_MIN_DIM_IN_PLACE ? wv_round_up(model->dim, VEC_WIDTH) : model->dim;
+    w->tile.dim =
+        model->dim < WV_MIN_DIM_IN_PLACE ? wv_round_up(model->dim, VEC_WIDTH) : model->dim;
     w->tile.rate = lane->job.rate;
     w->tile.compute_loss = model->compute_loss;
     return find_job_rows(w, lane) && reserve_scratch_rows(w, lane);

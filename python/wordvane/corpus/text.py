@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import numpy as np
 
+from wordvane.formats.streams import DECOMPRESSION_ERRORS, name_of, open_for_reading
 from wordvane.limits import MAX_WORD_LENGTH
 
 Source = str | os.PathLike[str] | IO[Any]
@@ -21,9 +22,9 @@ def read_blocks(source: Source, encoding: str, line_limit: int | None = None) ->
 
     Each block ends with a word, so the white space before a word is always in that word's block.
     """
-    name = str(source if isinstance(source, str | os.PathLike) else getattr(source, "name", source))
+    name = name_of(source)
     with _open(source) as stream:
-        pieces = _decode(stream, encoding, name)
+        pieces = _decode(_read(stream, name), encoding, name)
         if line_limit is not None:
             pieces = _first_lines(pieces, line_limit)
         yield from _cut_after_words(pieces, name)
@@ -31,35 +32,40 @@ def read_blocks(source: Source, encoding: str, line_limit: int | None = None) ->
 
 def _open(source: Source) -> AbstractContextManager[IO[Any]]:
     if isinstance(source, str | os.PathLike):
-        import smart_open
-
-        stream: IO[bytes] = smart_open.open(os.fspath(source), "rb")
-        return stream
+        return open_for_reading(source)
     if source.seekable():
         source.seek(0)
     return nullcontext(source)
 
 
-def _decode(stream: IO[Any], encoding: str, name: str) -> Iterator[str]:
-    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-    decoder = codecs.getincrementaldecoder(codec)()
+def _read(stream: IO[Any], name: str) -> Iterator[str | bytes]:
+    """Ends with an empty piece."""
+    try:
+        while data := stream.read(BLOCK_SIZE):
+            yield data
+    except (OSError, *DECOMPRESSION_ERRORS) as error:
+        raise OSError(f"Cannot read {name}, which may be damaged or cut short: {error}") from error
+    yield data
+
+
+def _decode(pieces: Iterable[str | bytes], encoding: str, name: str) -> Iterator[str]:
+    decoder = codecs.getincrementaldecoder(encoding)()
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-    lines_read = 0
-    at_end = False
-    while not at_end:
-        data = stream.read(BLOCK_SIZE)
-        at_end = not data
+    lines_read, at_start = 0, True
+    for data in pieces:
         try:
-            text = data if isinstance(data, str) else decoder.decode(data, at_end)
+            text = data if isinstance(data, str) else decoder.decode(data, final=not data)
         except UnicodeDecodeError as error:
             line = lines_read + error.object.count(b"\n", 0, error.start) + 1
             raise _wrong_encoding(name, line, encoding) from error
-        if not lines_read and text.count("\0", 0, 4096) > max(1, len(text[:4096]) / 16):
-            raise _wrong_encoding(name, 1, encoding)  # UTF-16 with no BOM can pass as UTF-8
+        if at_start and text:
+            text, at_start = text.removeprefix("\ufeff"), False
+            if text.count("\0") > max(1, len(text) / 16):  # UTF-16 can pass as UTF-8
+                raise _wrong_encoding(name, 1, encoding)
         if isinstance(data, bytes):
             lines_read += int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
         has_returns = "\r" in text or line_ends.getstate()[1]  # translating is slow
-        yield line_ends.decode(text, at_end) if has_returns else text
+        yield line_ends.decode(text, final=not data) if has_returns else text
 
 
 def _wrong_encoding(name: str, line: int, encoding: str) -> UnicodeError:

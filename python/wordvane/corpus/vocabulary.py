@@ -85,9 +85,9 @@ def choose_vocabulary(
     sort: bool = True,
 ) -> Vocabulary:
     """Sorted by falling count, with ties in reverse order of first appearance."""
-    if max_final_vocab is not None and max_final_vocab < len(words.counts):
-        first_too_many = -np.partition(-words.counts, max_final_vocab)[max_final_vocab]
-        min_count = max(min_count, int(first_too_many) + 1)
+    if max_final_vocab is not None:
+        too_rare = np.sort(words.counts)[::-1][max_final_vocab : max_final_vocab + 1]
+        min_count = max(min_count, int(too_rare.sum()) + 1)
     kept = np.flatnonzero(_passes(words, min_count, trim_rule))
     if sort:
         kept = kept[np.argsort(words.counts[kept], kind="stable")[::-1]]

@@ -12,11 +12,10 @@ from numpy.typing import NDArray
 from wordvane import parameters
 from wordvane.corpus.encoded import EncodedCorpus
 from wordvane.corpus.vocabulary import TrimRule
-from wordvane.formats.keys import _tagged as pack_value
-from wordvane.formats.keys import _untagged as unpack_value
 from wordvane.formats.keys import pack_keys, unpack_keys
 from wordvane.formats.model_file import Record
 from wordvane.models.keyedvectors import KeyedVectors
+from wordvane.models.saveload import plain_attributes
 from wordvane.models.settings import Setting, setting_names
 from wordvane.models.vocabulary_model import VocabularyModel
 from wordvane.training.checkpoint import Checkpoint
@@ -84,7 +83,7 @@ class EmbeddingModel(VocabularyModel):
     def use_pretrained(self, vectors: Pretrained, freeze: bool | Iterable[Any] = False) -> int:
         """Starts the vocabulary's words from `vectors`, where it has them. Returns their number.
 
-        `freeze=True` keeps those vectors as they are in training; a list of words freezes just those.
+        `freeze=True` keeps them all as they are in training; a list of words, just those.
         """
         self._require_vocabulary()
         known = getattr(vectors, "key_to_index", vectors)
@@ -151,6 +150,7 @@ class EmbeddingModel(VocabularyModel):
 
         def record(state: RunState) -> None:
             self.loss_history = earlier_losses + state.losses
+            self.wv._edit_count += 1  # so that a search index knows to refresh
             on_results(state)
 
         state = run_training(method, Observer(notify, record, self.progress), checkpoint)
@@ -164,21 +164,14 @@ class EmbeddingModel(VocabularyModel):
 
     def _to_record(self) -> Record:
         """The settings, the vocabulary, and every other public attribute that is a plain value."""
-        attributes = {}
-        for name, value in vars(self).items():
-            if name.startswith("_") or name in self._SAVED_APART:
-                continue
-            try:
-                attributes[name] = pack_value(value)
-            except TypeError as error:
-                logger.warning("the attribute %s is not saved. %s", name, error)
         counts = {"raw_counts": np.fromiter(self.raw_vocab.values(), np.int64)}
-        record = Record({"attributes": attributes}, counts).add("wv", self.wv._to_record())
+        attributes = plain_attributes(self, lambda name: name not in self._SAVED_APART)
+        record = Record({}, counts).add("attributes", attributes).add("wv", self.wv._to_record())
         return record.add("raw_keys", pack_keys(list(self.raw_vocab)))
 
     @classmethod
     def _from_record(cls, record: Record) -> Self:
-        attributes = {name: unpack_value(v) for name, v in record.meta["attributes"].items()}
+        attributes = dict(unpack_keys(record.part("attributes")))
         model = cls.__new__(cls)
         model._set_up(attributes)
         vars(model).update(attributes)

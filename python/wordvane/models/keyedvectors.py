@@ -11,13 +11,13 @@ from numpy.typing import DTypeLike, NDArray
 
 from wordvane import parameters
 from wordvane.formats import evaluation_sets, vector_reader, vector_writer
-from wordvane.formats.keys import can_pack, pack_keys, unpack_keys
+from wordvane.formats.keys import pack_keys, unpack_keys
 from wordvane.formats.model_file import Record
 from wordvane.formats.streams import PathOrHandle, name_of
 from wordvane.formats.vector_reader import ReadOptions
 from wordvane.formats.vector_writer import WriteOptions
 from wordvane.models.indexer import Int8Indexer
-from wordvane.models.saveload import SaveLoad, class_only
+from wordvane.models.saveload import SaveLoad, class_only, plain_attributes
 from wordvane.models.vector_queries import Neighbours, VectorQueries
 from wordvane.models.vector_table import Key
 from wordvane.vectors import evaluation
@@ -89,7 +89,7 @@ class KeyedVectors(VectorQueries, SaveLoad):
                 arrays[f"attribute{number}"] = column
             else:
                 record.add(f"attribute{number}", pack_keys(column.tolist()))
-        record.add("extras", pack_keys(self._extras()))
+        record.add("extras", plain_attributes(self, _is_extra))
         return record.add("keys", pack_keys(self.index_to_key[:used]))
 
     @classmethod
@@ -106,17 +106,6 @@ class KeyedVectors(VectorQueries, SaveLoad):
         extras = unpack_keys(record.part("extras"))
         vars(table).update((name, value) for name, value in extras if _is_extra(name))
         return table
-
-    def _extras(self) -> list[tuple[str, Any]]:
-        """The attributes that the user has added, which gensim would save too."""
-        extras = []
-        for name, value in vars(self).items():
-            if _is_extra(name) and can_pack(value):
-                extras.append((name, value))
-            elif _is_extra(name):
-                message = f"The attribute {name} is not saved, because it is not plain data."
-                warnings.warn(message, stacklevel=4)
-        return extras
 
     @classmethod
     def _assemble(

@@ -3,13 +3,15 @@
 import json
 import logging
 import sys
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from wordvane.formats import gensim_pickle, model_file
+from wordvane.formats.keys import can_pack, pack_keys
 from wordvane.formats.model_file import MapMode, ModelFileError, Record
 from wordvane.formats.streams import DECOMPRESSION_ERRORS, PathOrHandle, name_of, open_for_reading
 
@@ -169,6 +171,20 @@ def _as_damage(name: str) -> Iterator[None]:
         raise
     except (ValueError, TypeError, LookupError, AttributeError, *DECOMPRESSION_ERRORS) as error:
         raise model_file.damaged(name, f"{type(error).__name__}: {error}") from error
+
+
+def plain_attributes(model: object, is_wanted: Callable[[str], bool]) -> Record:
+    """The public attributes as (name, value) pairs: users add their own, which gensim saves too."""
+    pairs = []
+    for name, value in vars(model).items():
+        if name.startswith("_") or not is_wanted(name):
+            continue
+        if can_pack(value):
+            pairs.append((name, value))
+        else:
+            message = f"The attribute {name} is not saved, because it is not plain data."
+            warnings.warn(message, stacklevel=4)
+    return pack_keys(pairs)
 
 
 def load_any(path: PathOrHandle, mmap: MapMode = None) -> SaveLoad:

@@ -7,7 +7,7 @@ Value = TypeVar("Value")
 
 
 class Setting(Generic[Value]):
-    """`window = Setting(parameters.integer, 1)` calls `integer("window", value, 1)` on assignment."""
+    """With `window = Setting(integer, 1)`, assigning calls `integer("window", value, 1)`."""
 
     def __init__(self, check: Callable[..., Value], *bounds: Any) -> None:
         self._check, self._bounds = check, bounds

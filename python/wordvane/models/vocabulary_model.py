@@ -148,7 +148,7 @@ class VocabularyModel(SaveLoad):
         update = bool(update) and len(self.wv) > 0
         chosen = self._choose(words, update, trim_rule, min_count)
         if update:
-            self._append_words(chosen)
+            self._append_words(chosen, words)
         else:
             require_words(words, chosen)
             self._start_over(chosen)
@@ -166,7 +166,8 @@ class VocabularyModel(SaveLoad):
         self._row_order = list(chosen.keys)
         self._vocabulary_changed(chosen, update=False)
 
-    def _append_words(self, chosen: Vocabulary) -> None:
+    def _append_words(self, chosen: Vocabulary, seen: WordCounts) -> None:
+        """A known word's count grows even if it was too rare this time to be chosen."""
         wv = self.wv
         self._require_matching_size()
         self._follow_reordering()
@@ -174,7 +175,8 @@ class VocabularyModel(SaveLoad):
         counts = np.pad(self._counts(), (0, len(new_keys)))
         if new_keys:
             wv.add_vectors(new_keys, self._initial_vectors(len(wv), len(new_keys)))
-        counts[self._rows_of(chosen.keys)] += chosen.counts
+        rows = np.array([wv.key_to_index.get(key, -1) for key in seen.as_dict()], np.int64)
+        counts[rows[rows >= 0]] += seen.counts[rows >= 0]
         wv.expandos["count"] = counts
         self.effective_min_count = chosen.min_count
         self._vocabulary_changed(chosen, update=True)
@@ -194,7 +196,7 @@ class VocabularyModel(SaveLoad):
         if np.shape(self.wv.vectors) != (len(self.wv), self.vector_size):
             raise ValueError(
                 f"wv.vectors has shape {np.shape(self.wv.vectors)}, but there are {len(self.wv)} "
-                f"words and vector_size is {self.vector_size}. Make them agree, or call build_vocab."
+                f"words and vector_size is {self.vector_size}. Make them agree."
             )
 
     def _require_vocabulary(self) -> None:

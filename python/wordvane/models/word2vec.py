@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, Self
 
 from wordvane import parameters
 from wordvane.corpus.encoded import EncodedCorpus
@@ -16,6 +16,7 @@ from wordvane.corpus.readers import (
     Text8Corpus,
 )
 from wordvane.corpus.vocabulary import TrimRule
+from wordvane.formats.model_file import Record
 from wordvane.models.base import PathName, Pretrained
 from wordvane.models.keyedvectors import KeyedVectors
 from wordvane.models.word2vec_exchange import GensimExchange
@@ -41,6 +42,7 @@ logger = logging.getLogger(__name__)
 
 FAST_VERSION = 1  # scripts check that this is above -1, which meant no compiled code in gensim
 
+_OUTPUT_ARRAYS = ("syn1neg", "syn1", "_tree")
 _RENAMED = {"size": "vector_size", "iter": "epochs", "sentences": "corpus_iterable"}
 
 
@@ -240,6 +242,21 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
     def get_latest_training_loss(self) -> float:
         """The loss summed over the latest training's finished epochs, if `compute_loss` was on."""
         return self.running_training_loss
+
+    def _to_record(self) -> Record:
+        self._follow_reordering()
+        record = super()._to_record()
+        record.meta["sample_used"] = self._sample_used
+        arrays: dict[str, Any] = {name: getattr(self, name, None) for name in _OUTPUT_ARRAYS}
+        record.arrays.update({name: a for name, a in arrays.items() if a is not None})
+        return record
+
+    @classmethod
+    def _from_record(cls, record: Record) -> Self:
+        model = super()._from_record(record)
+        model._sample_used = record.meta["sample_used"]
+        vars(model).update({n: record.arrays[n] for n in _OUTPUT_ARRAYS if n in record.arrays})
+        return model
 
 
 def _optional_rate(name: str, value: Any) -> float | None:

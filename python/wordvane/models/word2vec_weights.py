@@ -1,13 +1,10 @@
-"""Word2Vec's settings and arrays, kept in step with its vocabulary, and saved."""
-
-from typing import Any, Self
+"""Word2Vec's settings and arrays, kept in step with its vocabulary."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import parameters
 from wordvane.corpus.vocabulary import Vocabulary
-from wordvane.formats.model_file import Record
 from wordvane.limits import MAX_NEGATIVE, MAX_WINDOW
 from wordvane.models.base import EmbeddingModel, trainable
 from wordvane.models.settings import Setting
@@ -119,21 +116,3 @@ class Word2VecWeights(EmbeddingModel):
                 matrices.append(rows)
         outputs, nodes = self.syn1neg if self.negative else None, self.syn1 if self.hs else None
         return Weights(self.wv.vectors, outputs, nodes, self._locks())
-
-    def _to_record(self) -> Record:
-        self._follow_reordering()
-        record = super()._to_record()
-        record.meta["sample_used"] = self._sample_used
-        arrays: dict[str, Any] = {name: getattr(self, name, None) for name in _OUTPUT_ARRAYS}
-        record.arrays.update({name: a for name, a in arrays.items() if a is not None})
-        return record
-
-    @classmethod
-    def _from_record(cls, record: Record) -> Self:
-        model = super()._from_record(record)
-        model._sample_used = record.meta["sample_used"]
-        vars(model).update({n: record.arrays[n] for n in _OUTPUT_ARRAYS if n in record.arrays})
-        return model
-
-
-_OUTPUT_ARRAYS = ("syn1neg", "syn1", "_tree")

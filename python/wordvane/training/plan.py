@@ -32,11 +32,18 @@ def make_plan(run_tokens: int, words: int, workers: int, skip_gram: bool, rate: 
     return Plan(
         lanes=lanes,
         job_size=job_size,
-        noise_weight=max(1.0, 3.75 * _USUAL_RATE / max(rate, _USUAL_RATE)) if skip_gram else 1.0,
+        noise_weight=_noise_weight(skip_gram, rate),
         noise_reuse=min(1 + words // 1000, 16),  # fresh rows are cheap while all are in cache
         step_limit=leeway * (0.6 if skip_gram else 0.25),
         tree_step_limit=leeway * 0.6,
     )
+
+
+def _noise_weight(skip_gram: bool, rate: float) -> float:
+    """Both come to 8 noise rows a tile with the default settings. Fewer cost analogy accuracy."""
+    if not skip_gram:
+        return 0.625
+    return max(1.0, 3.75 * _USUAL_RATE / max(rate, _USUAL_RATE))
 
 
 def _lanes_and_job_size(

@@ -1,0 +1,36 @@
+# Each target sets up what it needs in .venv, the first time and after sources change.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+NATIVE := $(shell find csrc src -type f) setup.py
+
+.PHONY: demo test lint clean
+
+demo: $(VENV)/built
+	$(BIN)/python -m wordvane.demo
+
+test: $(VENV)/built $(VENV)/with-test
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/built $(VENV)/with-lint
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/cython-lint src/*.pyx src/*.pxd
+	$(BIN)/mypy
+
+clean:
+	rm -rf $(VENV) build dist python/*.egg-info python/wordvane/_native/*.so
+
+$(VENV)/created: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --upgrade "pip>=25.1" "setuptools>=77" "Cython>=3.1"
+	touch $@
+
+$(VENV)/built: $(VENV)/created $(NATIVE)
+	$(BIN)/pip install --quiet --no-build-isolation --editable .
+	touch $@
+
+# with-test, with-lint, with-benchmark: a dependency group of pyproject.toml.
+$(VENV)/with-%: $(VENV)/created
+	$(BIN)/pip install --quiet --group $*
+	touch $@
