@@ -58,6 +58,10 @@ cdef class Table:
         self.version += self.table.size - size
         return entry
 
+    cdef int64_t count(self, key) except -1:
+        cdef wv_entry *entry = self.find(key)
+        return entry.value if entry else 0
+
     def get(self, key, default=None):
         cdef wv_entry *entry = self.find(key) if isinstance(key, str) else NULL
         return entry.value if entry else default

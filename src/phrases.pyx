@@ -180,8 +180,8 @@ cdef class Matcher:
     def of_phrases(dict scores not None, delimiter, connectors):
         """A matcher of these phrases and no others."""
         cdef Matcher matcher = Matcher(Table(), delimiter, connectors)
-        matcher.known_scores = list(scores.values())
-        for place, phrase in enumerate(scores):
+        matcher.known_scores = [None, *scores.values()]
+        for place, phrase in enumerate(scores, 1):
             matcher.table.put(phrase, place)
         return matcher
 
@@ -206,9 +206,21 @@ cdef class Matcher:
 
     def score(self, word_a, word_b, phrase):
         """The phrase's score, or None if it is no phrase."""
-        get = self.table.get
-        both = get(phrase)
-        return None if both is None else self.judge(get(word_a, 0), get(word_b, 0), both)
+        cdef Table counts = self.table
+        return self.judge(counts.count(word_a), counts.count(word_b), counts.count(phrase))
+
+    def export(self, lowest_count):
+        """The keys that are phrases when judged by their first and last parts, with the scores."""
+        cdef Table counts = self.table
+        cdef list parts
+        phrases = {}
+        for key, both in counts.items(lowest_count):
+            parts = key.split(self.delimiter)
+            if len(parts) > 1:
+                score = self.judge(counts.count(parts[0]), counts.count(parts.pop()), both)
+                if score is not None:
+                    phrases[key] = score
+        return phrases
 
     def merge_sentence(self, words, dict scores=None):
         """The words with phrases merged. `scores` gets each phrase's score, by its place there."""

@@ -224,21 +224,18 @@ class Phrases(_PhraseModel):
         delimiter = self.delimiter
         if not delimiter:
             raise ValueError('Phrases joined by delimiter="" cannot be split again to export them.')
-        phrases = {}
-        for key, _ in self.vocab.table.items(self._lowest_useful_count()):
-            if delimiter in key:
-                first, *between, last = key.split(delimiter)
-                phrase, score = self.score_candidate(first, last, between)
-                if phrase is not None and score is not None:
-                    phrases[phrase] = score
-        return phrases
+        if _is_ours(self.score_candidate):
+            return self._matcher.export(self._lowest_useful_count())
+        splits = (key.split(delimiter) for key in self.vocab if delimiter in key)
+        scored = (self.score_candidate(first, last, between) for first, *between, last in splits)
+        return {p: score for p, score in scored if p is not None and score is not None}
 
     def _lowest_useful_count(self) -> float:
         """Most keys are rare, and the built-in scorers refuse those whatever their words."""
         refuses_rare = self.scoring is npmi_scorer or (
             self.scoring is original_scorer and self.threshold >= 0
         )
-        return self.min_count if refuses_rare and _is_ours(self.score_candidate) else 0
+        return self.min_count if refuses_rare else 0
 
     def freeze(self) -> "FrozenPhrases":
         """A much smaller model that keeps only the phrases, and can learn no more."""
