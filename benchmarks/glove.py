@@ -100,8 +100,9 @@ def compare_counts(corpus: Path, folder: Path) -> None:
     if ours.matrix.nnz != theirs.matrix.nnz or np.any(matrix.indices != theirs.matrix.indices):
         print("\nThe two have counted DIFFERENT cells.")
         return
-    gap = np.abs(matrix.data / theirs.matrix.data - 1).max()
-    print(f"\nBoth count the same {matrix.nnz:,} cells, within a relative {gap:.1e}.")
+    # On a corpus too small for its overflow file, cooccur doubles the very first cell.
+    unequal = np.abs(matrix.data - theirs.matrix.data) > np.spacing(matrix.data)
+    print(f"\nOf {matrix.nnz:,} counts, {unequal.sum():,} differ by more than float32's rounding.")
 
 
 def main() -> None:

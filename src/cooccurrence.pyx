@@ -1,7 +1,7 @@
 """Indexes a stretch of a corpus by word, and counts rows of co-occurrences from it."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 
 from bands cimport borrow_band, wv_band
 from corpus cimport WV_ID_MASK, WV_SENTENCE_START
@@ -18,8 +18,9 @@ cdef extern from "corpus/cooccurrence.h" nogil:
         size_t word_count
         const double *weights
         size_t left, right
-        bint lower_only, cancelled
+        bint lower_only
 
+    void wv_cancel_counting(wv_shard *shard)
     bint wv_count_band(
         const wv_shard *shard, const wv_band *earlier, size_t earlier_count, wv_band *band,
         size_t capacity,
@@ -29,6 +30,29 @@ cdef extern from "corpus/cooccurrence.h" nogil:
 cdef enum:
     MAX_EARLIER = 64
     MAX_SHARD_TOKENS = 0x7fffffff
+
+
+def is_symmetric(matrix):
+    """Whether a `Band` of all a square matrix's rows stores the same cells as its transpose."""
+    cdef wv_band band = borrow_band(matrix)
+    cdef int64_t[::1] mirrors = matrix.starts.copy()  # each row's next cell past the diagonal
+    cdef int64_t at, mirror
+    cdef size_t row, column
+    cdef bint same = True
+    with nogil:
+        for row in range(band.row_count):
+            at = band.starts[row]
+            while same and at < band.starts[row + 1] and <size_t>band.columns[at] < row:
+                column, mirror = band.columns[at], mirrors[band.columns[at]]
+                same = (
+                    mirror < band.starts[column + 1]
+                    and <size_t>band.columns[mirror] == row
+                    and band.values[mirror] == band.values[at]
+                )
+                mirrors[column] += 1
+                at += 1
+            mirrors[row] = at + (at < band.starts[row + 1] and <size_t>band.columns[at] == row)
+    return same and np.array_equal(mirrors[:band.row_count], matrix.starts[1:])
 
 
 @cython.final
@@ -135,4 +159,4 @@ cdef class Shard:
         self.indexed = False
 
     def cancel(self):
-        self.shard.cancelled = True
+        wv_cancel_counting(&self.shard)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from wordvane import Cooccurrence, EmptyCorpusError, cooccurrence
+from wordvane._native.cooccurrence import is_symmetric
 from wordvane.corpus import cooccurrence as counting
 from wordvane.formats import glove_files
 
@@ -103,6 +104,17 @@ def test_a_window_may_be_far_longer_than_the_corpus():
 def test_bad_input_is_named(arguments, error, message):
     with pytest.raises(error, match=message):
         cooccurrence(**{"sentences": [["a", "b"]] * 9} | arguments)
+
+
+@given(st.integers(0, 999), st.integers(1, 6), st.sampled_from([None, 0, 1, 7]))
+def test_symmetry_is_recognised(seed, size, edit):
+    random = np.random.default_rng(seed)
+    dense = np.tril(random.integers(0, 2, (size, size)))
+    dense += dense.T
+    if edit is not None:
+        dense[tuple(random.integers(0, size, 2))] = edit
+    band = counting.Band.of_matrix(sparse.csr_array(dense))
+    assert is_symmetric(band) == np.array_equal(dense, dense.T)
 
 
 def records(*cells):

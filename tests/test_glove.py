@@ -6,6 +6,7 @@ import pickle
 import tempfile
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -242,6 +243,7 @@ def test_words_can_be_added_and_reordered(sentences, trained):
     model.wv.add_vector("given", np.ones(12))
     model.train([["new", "given"]], epochs=1)
     model.wv.sort_by_descending_frequency()
+    model.save(io.BytesIO())
     model.wv.vectors = model.wv.vectors.astype(np.float64)
     model.train([["new", "given"]], epochs=1)
     rows = [model.wv.key_to_index[key] for key in trained.wv.index_to_key]
@@ -252,6 +254,21 @@ def test_words_can_be_added_and_reordered(sentences, trained):
         model.word_vectors[0] = 0
     with pytest.raises(ValueError, match="'other'"):
         model.train_on_cooccurrence(np.ones((2, 2)), ["new", "other"])
+
+
+def test_a_vector_set_to_nan_is_named(sentences, trained):
+    model = copy.deepcopy(trained)
+    model.wv.vectors[model.wv.key_to_index["2.2"]] = np.nan
+    with pytest.raises(ValueError, match=r"'2\.2' is not finite"):
+        model.train(sentences)
+    model.wv["2.2"] = trained.wv["2.2"]
+    assert_same(model, trained)
+
+
+def test_two_models_train_in_two_threads(sentences, trained):
+    with ThreadPoolExecutor(2) as pool:
+        for model in pool.map(lambda _: GloVe(sentences, **SMALL), range(2)):
+            assert_same(model, trained)
 
 
 def test_stanfords_vectors_file(trained, tmp_path):

@@ -1,5 +1,6 @@
 #include "corpus/cooccurrence.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "corpus/tokens.h"
@@ -17,6 +18,12 @@ typedef struct {
     size_t filled_count;
     uint64_t *marks, *marked_words; /* a bit for each column, and one for each word of those bits */
 } row_sums;
+
+void wv_cancel_counting(wv_shard *shard) { atomic_store((atomic_int *)&shard->cancelled, 1); }
+
+WV_INLINE bool is_cancelled(const wv_shard *shard) {
+    return atomic_load_explicit((atomic_int *)&shard->cancelled, memory_order_relaxed);
+}
 
 WV_INLINE void add(row_sums *row, uint32_t column, double weight, bool sparse) {
     if (sparse) {
@@ -54,7 +61,7 @@ WV_INLINE void prefetch_window(const wv_shard *shard, size_t index) {
 WV_INLINE void add_windows(row_sums *shared, const wv_shard *shard, size_t word, bool sparse) {
     row_sums row = *shared; /* a copy can live in registers */
     size_t end = shard->place_starts[word + 1];
-    for (size_t i = shard->place_starts[word]; i < end && !shard->cancelled; i++) {
+    for (size_t i = shard->place_starts[word]; i < end && !is_cancelled(shard); i++) {
         prefetch_window(shard, i + PLACES_AHEAD);
         add_window(&row, shard, shard->places[i], sparse);
     }

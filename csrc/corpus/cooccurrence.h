@@ -26,8 +26,11 @@ typedef struct {
     const double *weights; /* above 0, by distance - 1 */
     size_t left, right;    /* how far a window reaches */
     bool lower_only;       /* whether a row stops at the diagonal */
-    volatile bool cancelled;
+    int cancelled;          /* starts at 0; only cooccurrence.c touches it, atomically */
 } wv_shard;
+
+/* From any thread: makes counting end soon, with useless results. */
+void wv_cancel_counting(wv_shard *shard);
 
 /* Fills `band` with the shard's counts plus the same rows of each of `earlier`.
  * Returns false if memory is short, or if there are more than `capacity` cells. */

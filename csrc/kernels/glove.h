@@ -119,18 +119,18 @@ WV_INLINE float glove_move_vectors(const glove_batch *batch, float *owner, float
         to_partner[j] = vec_set(batch->partner_steps[j]);
     }
     for (size_t at = 0; at < dim; at += VEC_WIDTH) {
-        vec u = vec_load(owner + at), halves[2] = {u, vec_zero()};
+        vec u = vec_load(owner + at), moved = u;
         WV_UNROLL for (int j = 0; j < count; j++) {
             vec v = vec_load(partners[j] + at);
             vec_store(partners[j] + at, vec_fma(to_partner[j], u, v));
-            halves[j % 2] = vec_fma(to_owner[j], v, halves[j % 2]);
+            moved = vec_fma(to_owner[j], v, moved);
         }
+        /* A line of each upcoming partner for each line moved. */
         size_t within = at % WV_GLOVE_ALIGNMENT, first = within / VEC_WIDTH * GLOVE_FETCHES_PER_VEC;
         WV_UNROLL for (size_t j = 0; j < GLOVE_FETCHES_PER_VEC; j++)
             wv_prefetch(batch->upcoming[first + j] + (at - within));
-        u = vec_add(halves[0], halves[1]);
-        vec_store(owner + at, u);
-        norm = vec_fma(u, u, norm);
+        vec_store(owner + at, moved);
+        norm = vec_fma(moved, moved, norm);
     }
     return vec_sum(norm);
 }

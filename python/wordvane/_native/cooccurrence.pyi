@@ -4,6 +4,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+def is_symmetric(matrix: Any) -> bool: ...
+
 class Shard:
     def __init__(
         self,

@@ -22,6 +22,7 @@ from wordvane.corpus.encoded import EncodedCorpus
 from wordvane.corpus.encoding import ReadOptions
 from wordvane.progress import progress_bar
 
+Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 WEIGHTINGS: dict[str, Callable[[NDArray[np.float64], int], NDArray[np.float64]]] = {
@@ -33,7 +34,7 @@ WEIGHTINGS: dict[str, Callable[[NDArray[np.float64], int], NDArray[np.float64]]]
 BAND_CELLS = 1 << 21
 MIN_SHARD_TOKENS, MAX_SHARD_TOKENS = 1 << 16, 1 << 30
 _BYTES_PER_SHARD_TOKEN = 8  # a row and a place
-_BYTES_PER_THREAD = 4 * BAND_CELLS
+_BYTES_PER_THREAD = 8 * BAND_CELLS
 _MAX_INDEXING_THREADS = 8  # each needs a count for every word
 _BANDS_FOR_BALANCE = 16
 _POLL_SECONDS = 0.1  # on Windows, Ctrl-C does not interrupt a wait
@@ -66,6 +67,15 @@ class Band:
     starts: NDArray[np.int64]
     columns: NDArray[np.int32]
     values: NDArray[np.float32]
+
+    @classmethod
+    def of_matrix(cls, csr: Any) -> "Band":
+        columns = np.require(csr.indices, np.int32, ["C", "A"])
+        values = np.require(csr.data, np.float32, ["C", "A"])
+        return cls(0, csr.indptr.astype(np.int64), columns, values)
+
+    def rows(self, first: int, end: int) -> "Band":
+        return Band(self.first_row + first, self.starts[first : end + 1], self.columns, self.values)
 
 
 def count_matrix(
@@ -176,7 +186,8 @@ class Counter:
     def _bands(
         self, pool: Executor, earlier: list["_SavedCounts"], convert: Callable[[Band], Result]
     ) -> Iterator[Result]:
-        def make(first: int, end: int) -> Result:
+        def make(edges: tuple[int, int]) -> Result:
+            first, end = edges
             room = int(self._most_cells[first:end].sum())
             starts = np.zeros(end - first + 1, np.int64)
             band = Band(first, starts, np.empty(room, np.int32), np.empty(room, np.float32))
@@ -184,8 +195,7 @@ class Counter:
             size = starts[-1]
             return convert(Band(first, starts, band.columns[:size], band.values[:size]))
 
-        tasks = (partial(make, *edges) for edges in self._edges)
-        return run_in_order(pool, tasks, 2 * self._threads)
+        return map_in_order(pool, make, self._edges, 2 * self._threads)
 
 
 class _SavedCounts:
@@ -203,10 +213,10 @@ class _SavedCounts:
         return Band(first_row, *(fetch() for fetch in self._fetchers[first_row]))
 
 
-def run_in_order(
-    pool: Executor, tasks: Iterable[Callable[[], Result]], most_at_once: int
+def map_in_order(
+    pool: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], most_at_once: int
 ) -> Iterator[Result]:
-    """The tasks' results. Few run ahead, so that results do not pile up."""
+    """Few tasks run ahead, so that results do not pile up. The caller's thread hears Ctrl-C."""
     running: deque[Future[Result]] = deque()
 
     def oldest() -> Result:
@@ -217,6 +227,6 @@ def run_in_order(
     for task in tasks:
         if len(running) == most_at_once:
             yield oldest()
-        running.append(pool.submit(task))
+        running.append(pool.submit(work, task))
     while running:
         yield oldest()

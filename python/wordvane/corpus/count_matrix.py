@@ -88,7 +88,7 @@ def key_counts(matrix: Any, keys: list[Any], counts: Iterable[int] | None) -> ND
             return np.asarray(np.ceil(np.minimum(matrix.sum(axis=1), 2.0**62)), np.int64)
     counts = list(counts)
     if len(counts) != len(keys):
-        raise ValueError(f"There are {len(keys):,} keys but {len(counts):,} counts. Give one each.")
+        raise ValueError(f"There are {len(keys):,} keys but {len(counts):,} word_counts.")
     return WordCounts.of_mapping(dict(zip(keys, counts, strict=True))).counts
 
 

@@ -100,7 +100,7 @@ class GloVe(GloVeWeights):
         matrix: Any,
         index_to_key: Iterable[Any] | None = None,
         *,
-        counts: Iterable[int] | None = None,
+        word_counts: Iterable[int] | None = None,
         pretrained: Pretrained | None = None,
         freeze: bool | Iterable[Any] = False,
         checkpoint: PathName | None = None,
@@ -110,7 +110,7 @@ class GloVe(GloVeWeights):
         """Trains on a square matrix of counts, sparse or dense, which need not be symmetric.
 
         Row i and column i are both `index_to_key[i]`, by default the integer i. Every key is kept,
-        in that order. `counts` gives each key's "count" attribute, by default its row's sum.
+        in that order. `word_counts` gives each key's "count", by default the sum of its row.
         `settings` are the constructor's.
         """
         if pretrained is None and freeze is not False:
@@ -118,7 +118,7 @@ class GloVe(GloVeWeights):
         model = cls(**settings)
         saver = _saver(checkpoint, checkpoint_every)
         matrix, keys = checked_counts(matrix, index_to_key)
-        model._start_over(Vocabulary(keys, key_counts(matrix, keys, counts), min_count=0))
+        model._start_over(Vocabulary(keys, key_counts(matrix, keys, word_counts), min_count=0))
         if pretrained is not None:
             model.use_pretrained(pretrained, freeze)
         model._train(model._matrix_tiles(matrix), checkpoint=saver)
@@ -204,7 +204,7 @@ class GloVe(GloVeWeights):
         with CountStore(self.memory // 2 - arena_bytes) as store:
             tiles = make_tiles(Tiling(len(self.wv), self.x_max, self.exponent), store)
             logger.info("counted %d cells", tiles.cell_count)
-            method = GloveMethod(tiles, self._lend_weights, schedule)
+            method = GloveMethod(tiles, self.vector_size, self._lend_weights, schedule)
             try:
                 self._run(method, callbacks, checkpoint, note_results)
             finally:

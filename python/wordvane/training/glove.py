@@ -90,12 +90,15 @@ class GloveMethod(Method):
 
     unit = "cells"
 
-    def __init__(self, tiles: Tiles, lend: Callable[[], Weights], schedule: Schedule) -> None:
+    def __init__(
+        self, tiles: Tiles, dim: int, lend: Callable[[], Weights], schedule: Schedule
+    ) -> None:
         self._tiles, self._lend, self._schedule = tiles, lend, schedule
         self.epochs, self.work_per_epoch = schedule.epochs, tiles.cell_count
         self._step_count = tiles.tiling.blocks * tiles.parts
         self._borrowed: Weights | None = None
-        self._shape = _, word_count, dim = lend().vectors.shape
+        word_count = tiles.tiling.word_count
+        self._shape = (2, word_count, dim)
         self._arena = arena = Arena(word_count, dim, tiles.tiling.blocks)
         threads = min(
             schedule.threads, 1 + tiles.cell_count // self._step_count // _CELLS_PER_THREAD

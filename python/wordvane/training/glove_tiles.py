@@ -3,14 +3,14 @@
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wordvane._native.cooccurrence import is_symmetric
 from wordvane._native.glove import cut_tiles
-from wordvane.corpus.cooccurrence import Band, Counter, Window, band_edges, run_in_order
+from wordvane.corpus.cooccurrence import Band, Counter, Window, band_edges, map_in_order
 from wordvane.corpus.count_store import CountStore, Fetch
 from wordvane.corpus.encoded import EncodedCorpus
 from wordvane.corpus.encoding import ReadOptions
@@ -108,24 +108,17 @@ class Tiles:
     def of_matrix(cls, matrix: Any, tiling: Tiling, threads: int, store: CountStore) -> "Tiles":
         """From a float32 CSR matrix in canonical form."""
 
-        def triangle(csr: Any) -> Triangle:
-            def cut(first: int, end: int) -> TiledBand:
-                starts = csr.indptr[first : end + 1].astype(np.int64)
-                cells = slice(starts[0], starts[-1])
-                columns = np.require(csr.indices[cells], np.int32, ["C", "A"])
-                values = np.require(csr.data[cells], np.float32, ["C", "A"])
-                return made.cut(Band(first, starts - starts[0], columns, values))
-
+        def triangle(whole: Band) -> Triangle:
             made = Triangle(tiling, store)
-            tasks = (partial(cut, *edges) for edges in band_edges(np.diff(csr.indptr)))
+            bands = (whole.rows(*edges) for edges in band_edges(np.diff(whole.starts)))
             with ThreadPoolExecutor(threads, "wordvane-tiles") as pool:
-                made.bands += run_in_order(pool, tasks, 2 * threads)
+                made.bands += map_in_order(pool, made.cut, bands, 2 * threads)
             return made
 
-        lower, transposed = triangle(matrix), matrix.T.tocsr()
-        names = ("indptr", "indices", "data")
-        same = all(np.array_equal(getattr(matrix, n), getattr(transposed, n)) for n in names)
-        return cls(lower, lower if same else triangle(transposed))
+        lower = triangle(whole := Band.of_matrix(matrix))
+        if is_symmetric(whole):
+            return cls(lower, lower)
+        return cls(lower, triangle(Band.of_matrix(matrix.T.tocsr())))
 
     def diagonal(self, shift: int, part: int) -> tuple[list[Strip], list[Strip]]:
         lower = self._lower.strips(shift, part, self.parts)
