@@ -31,7 +31,7 @@ void wv_measure_tiles(const wv_band *band, unsigned block_bits, int64_t *starts)
 
 typedef struct {
     double cells;
-    double cost_scale; /* the sum of weight * (1 + log^2): a little over an untrained model's cost */
+    double cost_scale; /* the sum of weight * (1 + log^2): over an untrained model's cost */
 } wv_tile_totals;
 
 /* Fills zeroed quads. A cell on the diagonal is in both triangles, so it counts half in each. */

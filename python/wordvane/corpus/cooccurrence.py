@@ -33,6 +33,7 @@ WEIGHTINGS: dict[str, Callable[[NDArray[np.float64], int], NDArray[np.float64]]]
 
 BAND_CELLS = 1 << 21
 MIN_SHARD_TOKENS, MAX_SHARD_TOKENS = 1 << 16, 1 << 30
+_SLICE_TOKENS = 1 << 21  # taken between chances for Ctrl-C
 _BYTES_PER_SHARD_TOKEN = 8  # a row and a place
 _BYTES_PER_THREAD = 8 * BAND_CELLS
 _MAX_INDEXING_THREADS = 8  # each needs a count for every word
@@ -178,9 +179,10 @@ class Counter:
 
     def _load_shard(self, number: int, pool: Executor) -> None:
         self._shard.clear()
-        start = number * self._shard_size
-        self._shard.extend(self._corpus.tokens[start : start + self._shard_size])
-        self._corpus.release_pages()
+        tokens = self._corpus.tokens[number * self._shard_size :][: self._shard_size]
+        for start in range(0, len(tokens), _SLICE_TOKENS):
+            self._shard.extend(tokens[start : start + _SLICE_TOKENS])
+            self._corpus.release_pages()
         self._shard.index(pool.map, min(self._threads, _MAX_INDEXING_THREADS))
 
     def _bands(
