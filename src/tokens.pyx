@@ -8,20 +8,23 @@ SENTENCE_START = WV_SENTENCE_START
 ID_MASK = WV_ID_MASK
 
 
-cdef inline Py_ssize_t checked_id(uint32_t token, Py_ssize_t id_count) except -1 nogil:
-    if token & WV_ID_MASK >= id_count:
-        with gil:
-            raise ValueError("A token's id is not in the corpus's lexicon.")
-    return token & WV_ID_MASK
+cdef int bad_id() except -1 nogil:
+    with gil:
+        raise ValueError("A token's id is not in the corpus's lexicon.")
+
+
+cdef inline Py_ssize_t checked_id(uint32_t token, size_t id_count) except -1 nogil:
+    return <Py_ssize_t>(token & WV_ID_MASK) if token & WV_ID_MASK < id_count else bad_id()
 
 
 def renumber(uint32_t[::1] tokens, const uint32_t[::1] new_ids):
+    cdef size_t id_count = new_ids.shape[0]
+    cdef uint32_t *token = &tokens[0]
+    cdef const uint32_t *new_id = &new_ids[0]
     cdef Py_ssize_t i
     with nogil:
         for i in range(tokens.shape[0]):
-            tokens[i] = (
-                new_ids[checked_id(tokens[i], new_ids.shape[0])] | tokens[i] & WV_SENTENCE_START
-            )
+            token[i] = new_id[checked_id(token[i], id_count)] | token[i] & WV_SENTENCE_START
 
 
 def tally(uint32_t[::1] tokens, int64_t[::1] counts, int64_t max_length, int64_t open_length):
@@ -30,14 +33,18 @@ def tally(uint32_t[::1] tokens, int64_t[::1] counts, int64_t max_length, int64_t
     `open_length` tokens of the last sentence came before. Returns the number of sentences
     started, and the new `open_length`.
     """
+    cdef size_t id_count = counts.shape[0]
+    cdef uint32_t *token = &tokens[0]
+    cdef int64_t *count = &counts[0]
     cdef Py_ssize_t i, started = 0
     with nogil:
         for i in range(tokens.shape[0]):
-            counts[checked_id(tokens[i], counts.shape[0])] += 1
-            if open_length >= max_length:
-                tokens[i] |= WV_SENTENCE_START
-            started += tokens[i] >= WV_SENTENCE_START
-            open_length = 1 if tokens[i] >= WV_SENTENCE_START else open_length + 1
+            count[checked_id(token[i], id_count)] += 1
+            if token[i] & WV_SENTENCE_START or open_length >= max_length:
+                token[i] |= WV_SENTENCE_START
+                started += 1
+                open_length = 0
+            open_length += 1
     return started, open_length
 
 

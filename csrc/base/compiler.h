@@ -45,6 +45,11 @@ WV_INLINE unsigned wv_lowest_bit(uint64_t bits) {
 }
 #endif
 
+/* A loop whose count is a constant once inlined, so that arrays indexed by it become registers. */
+#define WV_UNROLLED(i, count) \
+    WV_UNROLL                 \
+    for (int i = 0; i < (count); i++)
+
 WV_INLINE size_t wv_ceil_div(size_t n, size_t divisor) { return (n + divisor - 1) / divisor; }
 
 WV_INLINE size_t wv_round_up(size_t n, size_t step) { return wv_ceil_div(n, step) * step; }

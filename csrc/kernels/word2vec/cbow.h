@@ -20,9 +20,7 @@ WV_INLINE exchange band_piece(const workspace *w, const windows *four, size_t fi
 }
 
 WV_INLINE void accumulate(vec *sum, const float *row, float sign, int span) {
-    WV_UNROLL
-    for (int s = 0; s < span; s++)
-        sum[s] = vec_fma(vec_set(sign), vec_load(row + s * VEC_WIDTH), sum[s]);
+    WV_UNROLLED(s, span) sum[s] = vec_fma(vec_set(sign), vec_load(row + s * VEC_WIDTH), sum[s]);
 }
 
 /* Slides one running sum from each window to the next, on `span` vectors of the rows. */
@@ -30,18 +28,15 @@ WV_INLINE void form_hidden_span(workspace *w, const window_bounds *bounds, const
                                 size_t at, int span) {
     float *const *rows = w->input_rows;
     vec sum[HIDDEN_SPAN];
-    WV_UNROLL
-    for (int s = 0; s < span; s++) sum[s] = vec_zero();
+    WV_UNROLLED(s, span) sum[s] = vec_zero();
     size_t first = bounds->first[0], end = first;
-    WV_UNROLL
-    for (size_t i = 0; i < TILE_INPUTS; i++) {
+    WV_UNROLLED(i, TILE_INPUTS) {
         while (end < bounds->end[i]) accumulate(sum, rows[end++] + at, 1, span);
         while (first < bounds->first[i]) accumulate(sum, rows[first++] + at, -1, span);
         const float *centre = rows[bounds->centre[i]] + at;
         float *hidden = w->hidden[i] + at;
         vec scale = vec_set(scales[i]);
-        WV_UNROLL
-        for (int s = 0; s < span; s++)
+        WV_UNROLLED(s, span)
             vec_store(hidden + s * VEC_WIDTH,
                       vec_mul(scale, vec_sub(sum[s], vec_load(centre + s * VEC_WIDTH))));
     }

@@ -6,8 +6,7 @@ WV_INLINE vec odds_against(vec x) {
     vec y = vec_mul(vec_clamp(x, -16.0f, 16.0f), vec_set(-1.0f / 16)), y2 = vec_mul(y, y);
     vec high = vec_fma(y2, vec_set(1.0f / 24), vec_fma(y, vec_set(1.0f / 6), vec_set(0.5f)));
     vec e = vec_fma(y2, high, vec_add(y, vec_set(1.0f)));
-    WV_UNROLL
-    for (int i = 0; i < 4; i++) e = vec_mul(e, e);
+    WV_UNROLLED(i, 4) e = vec_mul(e, e);
     return e;
 }
 

@@ -14,16 +14,13 @@ typedef vec vec_row[TILE_INPUTS];
 WV_INLINE void add_products(vec_row sums[DOT_ROWS], float *const *four, float *const *rows,
                             size_t at, const vec *mask) {
     vec values[DOT_ROWS];
-    WV_UNROLL
-    for (int j = 0; j < DOT_ROWS; j++) {
+    WV_UNROLLED(j, DOT_ROWS) {
         values[j] = vec_load(rows[j] + at);
         if (mask) values[j] = vec_mul(values[j], *mask);
     }
-    WV_UNROLL
-    for (int i = 0; i < TILE_INPUTS; i++) {
+    WV_UNROLLED(i, TILE_INPUTS) {
         vec input = vec_load(four[i] + at);
-        WV_UNROLL
-        for (int j = 0; j < DOT_ROWS; j++) sums[j][i] = vec_fma(input, values[j], sums[j][i]);
+        WV_UNROLLED(j, DOT_ROWS) sums[j][i] = vec_fma(input, values[j], sums[j][i]);
     }
 }
 
@@ -34,16 +31,14 @@ WV_INLINE void partial_dot_products(vec_row *partial, float *const *four, float 
     float *inputs[TILE_INPUTS] = {four[0], four[1], four[2], four[3]};
     for (size_t first = 0; first < count; first += DOT_ROWS) {
         vec_row sums[DOT_ROWS];
-        WV_UNROLL
-        for (int j = 0; j < DOT_ROWS; j++) WV_UNROLL
-        for (int i = 0; i < TILE_INPUTS; i++) sums[j][i] = vec_zero();
+        WV_UNROLLED(j, DOT_ROWS)
+            WV_UNROLLED(i, TILE_INPUTS) sums[j][i] = vec_zero();
         for (size_t at = 0; at < dim - VEC_WIDTH; at += VEC_WIDTH)
             add_products(sums, inputs, rows + first, at, NULL);
         vec mask = vec_tail_mask(dim);
         add_products(sums, inputs, rows + first, dim - VEC_WIDTH, &mask);
-        WV_UNROLL
-        for (int j = 0; j < DOT_ROWS; j++) WV_UNROLL
-        for (int i = 0; i < TILE_INPUTS; i++) partial[first + j][i] = sums[j][i];
+        WV_UNROLLED(j, DOT_ROWS)
+            WV_UNROLLED(i, TILE_INPUTS) partial[first + j][i] = sums[j][i];
     }
 }
 
@@ -52,12 +47,11 @@ WV_INLINE void partial_own_products(vec_row partial, float *const *four, float *
                                     size_t dim) {
     size_t last = dim - VEC_WIDTH;
     vec_row sums = {vec_zero(), vec_zero(), vec_zero(), vec_zero()};
-    for (size_t at = 0; at < last; at += VEC_WIDTH) WV_UNROLL
-    for (int i = 0; i < TILE_INPUTS; i++)
-        sums[i] = vec_fma(vec_load(four[i] + at), vec_load(own[i] + at), sums[i]);
+    for (size_t at = 0; at < last; at += VEC_WIDTH)
+        WV_UNROLLED(i, TILE_INPUTS)
+            sums[i] = vec_fma(vec_load(four[i] + at), vec_load(own[i] + at), sums[i]);
     vec mask = vec_tail_mask(dim);
-    WV_UNROLL
-    for (int i = 0; i < TILE_INPUTS; i++)
+    WV_UNROLLED(i, TILE_INPUTS)
         partial[i] =
             vec_fma(vec_mul(vec_load(four[i] + last), mask), vec_load(own[i] + last), sums[i]);
 }
@@ -83,24 +77,20 @@ WV_INLINE void exchange_row(exchange e, size_t j, size_t at, int span, vec_row *
                             vec_row *sums) {
     float *row = e.rows[j] + at;
     vec before[MAX_SPAN], after[MAX_SPAN];
-    WV_UNROLL
-    for (int s = 0; s < span; s++) before[s] = after[s] = vec_load(row + s * VEC_WIDTH);
-    WV_UNROLL
-    for (int i = 0; i < e.width; i++) {
+    WV_UNROLLED(s, span) before[s] = after[s] = vec_load(row + s * VEC_WIDTH);
+    WV_UNROLLED(i, e.width) {
         vec g = vec_set(e.cells[j * TILE_INPUTS + i]);
-        WV_UNROLL
-        for (int s = 0; s < span; s++) {
+        WV_UNROLLED(s, span) {
             if (e.pull) sums[s][i] = vec_fma(g, before[s], sums[s][i]);
             if (e.push) after[s] = vec_fma(g, values[s][i], after[s]);
         }
     }
-    if (e.push) WV_UNROLL
-    for (int s = 0; s < span; s++) vec_store(row + s * VEC_WIDTH, after[s]);
+    if (e.push)
+        WV_UNROLLED(s, span) vec_store(row + s * VEC_WIDTH, after[s]);
 }
 
 WV_INLINE void add_to_sinks(exchange e, vec_row *sums, size_t at, int span, const vec *mask) {
-    WV_UNROLL
-    for (int i = 0; i < e.width; i++) {
+    WV_UNROLLED(i, e.width) {
         vec scale = vec_set(e.scales[i]), masked = mask ? vec_mul(scale, *mask) : scale;
         float *sink = e.sinks[i] + at;
         WV_UNROLL
@@ -113,13 +103,12 @@ WV_INLINE void add_to_sinks(exchange e, vec_row *sums, size_t at, int span, cons
 /* The exchange, on `span` vectors of each row. */
 WV_INLINE void exchange_span(exchange e, size_t at, int span, const vec *mask) {
     vec_row values[MAX_SPAN], sums[MAX_SPAN];
-    WV_UNROLL
-    for (int s = 0; s < span; s++) WV_UNROLL
-    for (int i = 0; i < e.width; i++) {
-        values[s][i] = e.push ? vec_load(e.sources[i] + at + s * VEC_WIDTH) : vec_zero();
-        if (mask) values[s][i] = vec_mul(values[s][i], *mask);
-        sums[s][i] = vec_zero();
-    }
+    WV_UNROLLED(s, span)
+        WV_UNROLLED(i, e.width) {
+            values[s][i] = e.push ? vec_load(e.sources[i] + at + s * VEC_WIDTH) : vec_zero();
+            if (mask) values[s][i] = vec_mul(values[s][i], *mask);
+            sums[s][i] = vec_zero();
+        }
     WV_UNROLL_BY_4
     for (size_t j = 0; j < e.count; j++) exchange_row(e, j, at, span, values, sums);
     if (e.pull) add_to_sinks(e, sums, at, span, mask);
@@ -130,8 +119,7 @@ WV_INLINE void run_exchange(exchange e, size_t dim) {
     const int span = e.width == 1 ? MAX_SPAN : e.pull ? 1 : 3;
     float *sources[TILE_INPUTS],
         *sinks[TILE_INPUTS]; /* copies, which no store can be feared to change */
-    WV_UNROLL
-    for (int i = 0; i < e.width; i++) {
+    WV_UNROLLED(i, e.width) {
         sources[i] = e.push ? e.sources[i] : NULL;
         sinks[i] = e.pull ? e.sinks[i] : NULL;
     }

@@ -56,9 +56,7 @@ static void compute_scores(tile *t) {
     vec_store(t->weights[count], vec_zero());
     vec_store(t->positives[count], vec_zero());
     vec_row *partial = (vec_row *)t->partial_scores;
-    WV_UNROLL
-    for (int k = 0; k < VEC_WIDTH - TILE_INPUTS; k++)
-        t->partial_scores[count * TILE_INPUTS + k] = vec_zero();
+    WV_UNROLLED(k, VEC_WIDTH - TILE_INPUTS) t->partial_scores[count * TILE_INPUTS + k] = vec_zero();
     for (size_t j = 0; j < own; j++) {
         float *rows[TILE_INPUTS];
         for (int i = 0; i < TILE_INPUTS; i++) rows[i] = t->own_outputs[i][j];

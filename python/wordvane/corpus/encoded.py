@@ -70,12 +70,13 @@ class CorpusBuilder:
 
     def __init__(self, lexicon: Lexicon, memory: int, max_sentence_length: int | None = None):
         self.lexicon = lexicon
-        self._memory = memory
+        self._capacity_limit = memory // 4
         self._max_length = max_sentence_length or _NO_LIMIT
         self._open_length = _NO_LIMIT  # so that the first token starts a sentence
         self._sentence_count = 0
         self._counts = np.zeros(0, np.int64)
-        self._buffer = bytearray()
+        self._buffer = np.empty(0, np.uint32)
+        self._buffered = 0
         self._file: IO[bytes] | None = None
         self._cleanup = ExitStack()
 
@@ -92,15 +93,28 @@ class CorpusBuilder:
             tokens, self._counts, self._max_length, self._open_length
         )
         self._sentence_count += started
-        self._buffer += tokens.data
-        if self._file is not None or len(self._buffer) > self._memory:
-            self._spill()
+        if self._file is None and self._buffered + len(tokens) <= self._capacity_limit:
+            self._keep(tokens)
+        else:
+            self._spill(tokens)
 
-    def _spill(self) -> None:
+    def _keep(self, tokens: Tokens) -> None:
+        start, end = self._buffered, self._buffered + len(tokens)
+        if end > len(self._buffer):
+            # The budget, halved while that fits: the old and new copies together stay within it.
+            capacity = self._capacity_limit
+            while capacity // 2 >= end:
+                capacity //= 2
+            old, self._buffer = self._buffer, np.empty(capacity, np.uint32)
+            self._buffer[:start] = old[:start]
+        self._buffer[start:end], self._buffered = tokens, end
+
+    def _spill(self, tokens: Tokens) -> None:
         try:
             if self._file is None:
                 self._file = self._cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-            self._file.write(self._buffer)
+            self._file.write(self._buffer[: self._buffered].data)
+            self._file.write(tokens.data)
             self._file.flush()
         except OSError as error:
             raise OSError(
@@ -108,13 +122,13 @@ class CorpusBuilder:
                 f"Could not write the encoded corpus in {tempfile.gettempdir()}: {error.strerror}. "
                 "Free some space, set TMPDIR to another folder, or raise memory=.",
             ) from error
-        self._buffer = bytearray()
+        self._buffer, self._buffered = np.empty(0, np.uint32), 0
 
     def finish(self, empty_sentences: int = 0) -> EncodedCorpus:
-        mapping = None
+        tokens, mapping = self._buffer[: self._buffered], None
         if self._file is not None:
             mapping = mmap.mmap(self._file.fileno(), 0, access=mmap.ACCESS_READ)
-        tokens = np.frombuffer(self._buffer if mapping is None else mapping, np.uint32)
+            tokens = np.frombuffer(mapping, np.uint32)
         counts = np.pad(self._counts, (0, len(self.lexicon)))[: len(self.lexicon)].copy()
         sentences = self._sentence_count + empty_sentences
         return EncodedCorpus(self.lexicon, tokens, counts, sentences, mapping)
