@@ -7,7 +7,7 @@ NATIVE := $(shell find csrc src -type f) setup.py
 .PHONY: demo test lint clean
 
 demo: $(VENV)/built
-	$(BIN)/python -m wordvane.demo
+	$(BIN)/python -m wordvane demo
 
 test: $(VENV)/built $(VENV)/with-test
 	$(BIN)/python -m pytest

@@ -1,5 +1,6 @@
-"""Trains on text that is already installed: the docstrings of Python, NumPy and SciPy."""
+"""`wordvane demo` trains on text that is already installed: Python's, NumPy's and SciPy's docs."""
 
+import argparse
 import re
 import sysconfig
 import time
@@ -7,6 +8,7 @@ from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
+from wordvane.cli.console import Commands, add_command
 from wordvane.models.word2vec import Word2Vec
 from wordvane.utils import simple_preprocess
 
@@ -14,6 +16,10 @@ QUERIES = ("matrix", "file", "integer", "socket", "gaussian", "thread", "largest
 
 _DOCSTRING = re.compile(r'"""(.*?)"""', re.DOTALL)
 _SKIPPED_FOLDERS = {"site-packages", "dist-packages", "test", "tests"}
+
+
+def add_commands(commands: Commands) -> None:
+    add_command(commands, demo, "train on text that is already installed", with_json=False)
 
 
 def source_files() -> Iterator[Path]:
@@ -43,7 +49,7 @@ def docstring_paragraphs() -> list[list[str]]:
     return [simple_preprocess(paragraph) for paragraph in paragraphs]
 
 
-def main() -> None:
+def demo(args: argparse.Namespace) -> None:
     sentences, epochs = docstring_paragraphs(), 15
     print(f"Read {sum(map(len, sentences)):,} words of Python's, NumPy's and SciPy's docstrings.")
     started = time.perf_counter()
@@ -54,7 +60,3 @@ def main() -> None:
     for word in QUERIES:
         neighbours = ", ".join(near for near, _ in model.wv.most_similar(word, topn=6))
         print(f"{word:>10}: {neighbours}")
-
-
-if __name__ == "__main__":
-    main()
