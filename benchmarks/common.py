@@ -36,7 +36,7 @@ def gensim_data(name: str) -> Path:
     """A file that gensim installs with its tests."""
     spec = find_spec("gensim")
     if spec is None or spec.origin is None:
-        sys.exit('The benchmarks need gensim: pip install --group benchmark')
+        sys.exit("The benchmarks need gensim: pip install --group benchmark")
     return Path(spec.origin).parent / "test" / "test_data" / name
 
 

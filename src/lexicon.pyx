@@ -5,12 +5,12 @@ never uses, followed by an integer: its value, or its place in a list of Python 
 """
 
 cimport cython
-from cpython.exc cimport PyErr_CheckSignals, PyErr_Clear
+from cpython.exc cimport PyErr_Clear
 from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.ref cimport PyObject
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport int64_t, uint32_t, uint64_t
+from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy
 
 from corpus cimport (
@@ -44,12 +44,9 @@ ctypedef struct Batch:
 
 
 cdef inline void put_tagged(Batch *batch, size_t at, int tag, int64_t value) noexcept nogil:
-    cdef uint64_t bits = <uint64_t>value
-    cdef uint64_t head = bits << 8 | tag
-    memcpy(batch.tagged[at], &head, 8)
-    batch.tagged[at][8] = bits >> 56
-    # Eight bytes are quicker to look up, and enough for most integers.
-    batch.words[at] = wv_word(<const char *>batch.tagged[at], 9 if bits >> 56 else 8)
+    batch.tagged[at][0] = tag
+    memcpy(&batch.tagged[at][1], &value, 8)
+    batch.words[at] = wv_word(<const char *>batch.tagged[at], 9)
 
 
 cdef inline bint put_if_common(Batch *batch, size_t at, PyObject *key) noexcept:
@@ -108,7 +105,7 @@ cdef class Lexicon:
         if tag < OBJECT_TAG:
             return PyUnicode_DecodeUTF8(word.bytes, word.length, NULL)
         cdef int64_t value = 0
-        memcpy(&value, word.bytes + 1, word.length - 1)
+        memcpy(&value, word.bytes + 1, 8)
         return value if tag == INTEGER_TAG else self.objects[value]
 
     def keys_at(self, const int64_t[:] ids):
@@ -234,18 +231,19 @@ cdef class SentenceEncoder:
         return self
 
     def __next__(self):
+        if self.sentences is None:
+            raise StopIteration
         self.tokens = np.empty(2 * self.chunk_size, np.uint32)
         self.size = 0
-        for sentence in self.sentences or ():
+        cdef Py_ssize_t last = self.sentence_count + self.chunk_size
+        for sentence in self.sentences:
             self.sentence_count += 1
             self.append(sentence)
-            if self.size >= self.chunk_size:
+            # Even empty sentences end a chunk, so that Python gets to hear Ctrl-C.
+            if self.size >= self.chunk_size or self.sentence_count == last:
                 break
-            PyErr_CheckSignals()
         else:
             self.sentences = None
-        if not self.size:
-            raise StopIteration
         return self.tokens.base[:self.size]
 
     cdef int append(self, sentence) except -1:

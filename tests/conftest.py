@@ -1,3 +1,4 @@
+import signal
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from wordvane._native import cpu
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts deaf to it
 
 
 @pytest.fixture(params=cpu.usable_targets())

@@ -36,7 +36,7 @@ def decoded(corpus):
     return sentences
 
 
-def read(source, threads=2, **options):
+def read(source, threads=3, **options):
     return encode(choose_corpus(source), ReadOptions(threads, **options))
 
 
@@ -50,7 +50,7 @@ def assert_encodes(corpus, sentences):
 @given(
     texts,
     st.integers(1, 90),
-    st.integers(1, 3),
+    st.integers(1, 4),
     st.none() | st.integers(1, 4),
     st.none() | st.integers(0, 5),
 )
@@ -105,6 +105,21 @@ def test_numeric_arrays_give_integer_keys(dtype, monkeypatch):
     for corpus in (walks.astype(dtype), list(walks.astype(dtype))):
         assert_encodes(read(corpus), walks.tolist())
         assert {type(key) for key in read(corpus).keys()} == {int}  # noqa: SIM118
+
+
+def test_tensors_give_their_values():
+    class Tensor:
+        def __array__(self, dtype=None, copy=None):
+            return np.array([4, 5, 4])
+
+    assert_encodes(read([Tensor()]), [[4, 5, 4]])
+
+
+def test_two_scripts_on_several_threads_give_each_token_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(text, "BLOCK_SIZE", 1001)
+    lines = [[f"{word}{n}", word] for word in ("word", "слово") for n in range(2000)]
+    (tmp_path / "mixed.txt").write_text("\n".join(map(" ".join, lines)), encoding="utf-8")
+    assert_encodes(read(tmp_path / "mixed.txt", threads=4), lines)
 
 
 def test_extreme_integers_and_numpy_strings():

@@ -17,13 +17,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wordvane import DivergenceError, EmptyCorpusError, KeyedVectors, StopTraining, Word2Vec
+from wordvane import DivergenceError, EmptyCorpusError, GloVe, KeyedVectors, StopTraining, Word2Vec
 from wordvane.models.callbacks import CallbackAny2Vec
 from wordvane.models.word2vec import LineSentence
 
 MODELS = {
     "skip-gram": partial(Word2Vec, sg=1),
     "CBOW with hs": partial(Word2Vec, hs=1),
+    "GloVe": partial(GloVe),
 }
 
 
@@ -179,6 +180,12 @@ def test_callbacks_run_in_order_and_are_remembered(make, sentences):
         make(sentences, callbacks=[Hook("on_epoch_end", lambda model: 1 / 0)])
 
 
+def test_callback_cannot_change_the_vocabulary(make, sentences):
+    sort = Hook("on_epoch_end", lambda model: model.wv.sort_by_descending_frequency())
+    with pytest.raises(RuntimeError, match="changed the vocabulary"):
+        make(sentences, sorted_vocab=0, callbacks=[sort])
+
+
 def test_callback_can_query_save_and_stop(make, sentences, tmp_path):
     def look(model):
         assert model.wv.most_similar([model.wv["a1"]], topn=1)[0] == ("a1", pytest.approx(1))
@@ -201,7 +208,7 @@ def test_ctrl_c_stops_training_and_leaves_a_usable_model(make, sentences, tmp_pa
     )
     with pytest.raises(KeyboardInterrupt):
         model.train(
-            sentences, epochs=10**7, callbacks=[Hook("on_train_begin", lambda m: interrupt.start())]
+            sentences, epochs=10**5, callbacks=[Hook("on_train_begin", lambda m: interrupt.start())]
         )
     interrupt.join()
     model.save(tmp_path / "stopped")
@@ -246,9 +253,7 @@ def test_arrays_of_other_types_and_layouts_are_trained(make, sentences):
     plain.train(sentences)
     odd.train(sentences)
     assert same(plain, odd)
-    assert (plain.wv.vectors != before).any(axis=1).tolist() == (
-        plain.wv.vectors_lockf == 1
-    ).tolist()
+    assert np.array_equal((plain.wv.vectors != before).any(axis=1), plain.wv.vectors_lockf == 1)
     odd.wv.vectors = odd.wv.vectors[:-1]
     with pytest.raises(ValueError, match="shape"):
         odd.train(sentences)

@@ -7,6 +7,7 @@ import pytest
 from gensim.test.utils import datapath
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from tqdm import tqdm
 
 from wordvane import Word2Vec
 from wordvane._native.tokens import ID_MASK, SENTENCE_START
@@ -279,3 +280,10 @@ def test_a_scorers_error_reaches_the_caller(towns):
     towns.scoring = lambda **counts: 1 / 0
     with pytest.raises(ZeroDivisionError):
         Word2Vec(towns[TOWNS])
+
+
+def test_a_wrapped_generator_loses_no_sentence():
+    sentences = [["new", "york", str(n)] for n in range(9)]
+    phrases = Phrases(sentences, min_count=1, threshold=1)
+    wrapped = tqdm((words for words in sentences), disable=True)
+    assert list(phrases[wrapped]) == list(phrases[sentences])

@@ -194,12 +194,19 @@ def test_update_with_hs_keeps_what_old_words_predict(topic_sentences):
     assert topic_purity(model.wv) == 1
 
 
-def test_output_rows_follow_a_sorted_vocabulary(topic_sentences):
+@pytest.mark.parametrize("added", [[], ["new"]])
+def test_output_rows_follow_a_sorted_vocabulary(topic_sentences, added):
     model = Word2Vec(topic_sentences, 8, hs=1, sorted_vocab=0)
-    before = model.predict_output_word(["a1"], 3), model.score(topic_sentences[:3])
+    outputs, scores = (
+        dict(zip(model.wv.index_to_key, model.syn1neg, strict=True)),
+        model.score(topic_sentences[:50]),
+    )
+    model.wv.add_vectors(added, np.ones((len(added), 8)))
     model.wv.sort_by_descending_frequency()
-    assert dict(model.predict_output_word(["a1"], 3)) == pytest.approx(dict(before[0]))
-    np.testing.assert_allclose(model.score(topic_sentences[:3]), before[1])
+    assert model.score(topic_sentences[:50]).sum() == pytest.approx(scores.sum(), rel=1e-3)
+    assert all(
+        np.array_equal(model.syn1neg[model.wv.get_index(k)], row) for k, row in outputs.items()
+    )
 
 
 @pytest.mark.parametrize("objective", OBJECTIVES)
@@ -230,6 +237,9 @@ def test_stepwise_vocabulary_reports_as_gensim_does(lee_sentences):
     )
     assert not len(ours.wv)
     assert ours.prepare_vocab() == theirs.prepare_vocab()
+    for model in (ours := Word2Vec(vector_size=4), theirs := gensim.models.Word2Vec(vector_size=4)):
+        model.build_vocab(lee_sentences, min_count=9, sample=0)
+    assert ours.wv.index_to_key == theirs.wv.index_to_key
     assert ours.estimate_memory()["syn1neg"] == ours.syn1neg.nbytes
 
 

@@ -2,6 +2,8 @@
 
 from wordvane import models, utils
 from wordvane.corpus.vocabulary import EmptyCorpusError
+from wordvane.formats.model_file import ModelFileError
+from wordvane.formats.vector_reader import VectorFileError
 from wordvane.models import (
     Cooccurrence,
     FrozenPhrases,
@@ -11,6 +13,7 @@ from wordvane.models import (
     Word2Vec,
     cooccurrence,
 )
+from wordvane.models.indexer import Int8Indexer
 from wordvane.training.loop import StopTraining
 from wordvane.training.method import DivergenceError
 
@@ -22,9 +25,12 @@ __all__ = [
     "EmptyCorpusError",
     "FrozenPhrases",
     "GloVe",
+    "Int8Indexer",
     "KeyedVectors",
+    "ModelFileError",
     "Phrases",
     "StopTraining",
+    "VectorFileError",
     "Word2Vec",
     "cooccurrence",
     "models",

@@ -15,7 +15,8 @@ def check_sentence(sentence: Any, number: int) -> list[Any] | NDArray[np.int64]:
     """The sentence as a list, or as an int64 array. `number` counts from 1, for messages."""
     if type(sentence) is tuple:
         return list(sentence)
-    if isinstance(sentence, np.ndarray) and sentence.ndim == 1:
+    if hasattr(sentence, "__array__") and np.ndim(sentence) == 1:  # tensors and Series too
+        sentence = np.asanyarray(sentence)
         if is_integer_array(sentence):
             return np.require(sentence, np.int64, ["C", "A"])
         return list(sentence.tolist())

@@ -4,9 +4,8 @@ The corpus is indexed a shard at a time, and the matrix is made a band of rows a
 of every shard but the last wait in temporary files.
 """
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -21,8 +20,8 @@ from wordvane.corpus.count_store import CountStore
 from wordvane.corpus.encoded import EncodedCorpus
 from wordvane.corpus.encoding import ReadOptions
 from wordvane.progress import progress_bar
+from wordvane.threads import map_in_order
 
-Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 WEIGHTINGS: dict[str, Callable[[NDArray[np.float64], int], NDArray[np.float64]]] = {
@@ -38,7 +37,6 @@ _BYTES_PER_SHARD_TOKEN = 8  # a row and a place
 _BYTES_PER_THREAD = 8 * BAND_CELLS
 _MAX_INDEXING_THREADS = 8  # each needs a count for every word
 _BANDS_FOR_BALANCE = 16
-_POLL_SECONDS = 0.1  # on Windows, Ctrl-C does not interrupt a wait
 
 
 def weighting_name(name: str, value: Any) -> str:
@@ -213,22 +211,3 @@ class _SavedCounts:
 
     def get(self, first_row: int) -> Band:
         return Band(first_row, *(fetch() for fetch in self._fetchers[first_row]))
-
-
-def map_in_order(
-    pool: Executor, work: Callable[[Task], Result], tasks: Iterable[Task], most_at_once: int
-) -> Iterator[Result]:
-    """Few tasks run ahead, so that results do not pile up. The caller's thread hears Ctrl-C."""
-    running: deque[Future[Result]] = deque()
-
-    def oldest() -> Result:
-        while wait([running[0]], _POLL_SECONDS).not_done:
-            pass
-        return running.popleft().result()
-
-    for task in tasks:
-        if len(running) == most_at_once:
-            yield oldest()
-        running.append(pool.submit(work, task))
-    while running:
-        yield oldest()

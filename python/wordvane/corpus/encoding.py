@@ -146,7 +146,7 @@ def encode_blocks(
     if threads == 1:
         yield from (encode_block(lexicon, block) for block in blocks)
         return
-    readers = deque(_Reader() for _ in range(min(threads, _MAX_READING_THREADS)))
+    readers = deque(_Reader() for _ in range(min(threads - 1, _MAX_READING_THREADS)))
     busy: deque[tuple[_Reader, Future[Tokens]]] = deque()
     with ThreadPoolExecutor(len(readers), "wordvane-read") as pool:
         for block in blocks:

@@ -71,7 +71,8 @@ def _decode(pieces: Iterable[str | bytes], encoding: str, name: str) -> Iterator
 def _wrong_encoding(name: str, line: int, encoding: str) -> UnicodeError:
     return UnicodeError(
         f"{name}, line {line:,}, is not {encoding} text. Name the file's encoding, "
-        'as in encoding="latin-1" or encoding="utf-16".'
+        'as in encoding="latin-1" or encoding="utf-16". '
+        "A compressed file needs its extension, such as .gz."
     )
 
 

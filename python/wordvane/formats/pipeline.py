@@ -1,11 +1,12 @@
 """Overlapping a file's reads or writes with native work on its blocks."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, islice
 from typing import TypeVar
 
 from wordvane.cores import thread_count
+from wordvane.threads import map_in_order
 
 Block = TypeVar("Block")
 Result = TypeVar("Result")
@@ -13,21 +14,13 @@ Result = TypeVar("Result")
 _MOST_THREADS = 8  # more would only wait for the file
 
 
-def map_in_order(work: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
+def map_blocks(work: Callable[[Block], Result], blocks: Iterable[Block]) -> Iterator[Result]:
     """`map` on threads, with only a few blocks in memory. A lone block starts no thread."""
     blocks = iter(blocks)
     first_two = list(islice(blocks, 2))
     if len(first_two) < 2:
         yield from map(work, first_two)
         return
-    from concurrent.futures import Future, ThreadPoolExecutor
-
     threads = thread_count(_MOST_THREADS)
-    with ThreadPoolExecutor(threads) as pool:
-        pending: deque[Future[Result]] = deque()
-        for block in chain(first_two, blocks):
-            pending.append(pool.submit(work, block))
-            if len(pending) > 2 * threads:
-                yield pending.popleft().result()
-        for future in pending:
-            yield future.result()
+    with ThreadPoolExecutor(threads, "wordvane-file") as pool:
+        yield from map_in_order(pool, work, chain(first_two, blocks), 2 * threads + 1)

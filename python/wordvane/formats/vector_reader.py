@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from wordvane._native import vector_rows
 from wordvane.formats import vector_lines
-from wordvane.formats.pipeline import map_in_order
+from wordvane.formats.pipeline import map_blocks
 from wordvane.formats.streams import PathOrHandle, bytes_left, name_of, open_for_reading, read_into
 from wordvane.limits import MAX_VECTOR_SIZE, MAX_WORD_LENGTH, MAX_WORDS
 
@@ -287,7 +287,7 @@ class _Reader:
     def _text_rows(self) -> Generator[_Rows, None, None]:
         is_wide = np.dtype(self.options.datatype).itemsize > 4  # the native parser gives float32
         parse = partial(_leave_unparsed if is_wide else vector_rows.parse_text, dim=self.dim)
-        for keys, vectors, others in map_in_order(parse, self._line_blocks()):
+        for keys, vectors, others in map_blocks(parse, self._line_blocks()):
             done = 0
             for position, line in others:
                 if position > done:

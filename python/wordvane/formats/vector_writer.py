@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from wordvane._native import vector_rows
 from wordvane.formats import vector_lines
 from wordvane.formats.atomic import atomic_write
-from wordvane.formats.pipeline import map_in_order
+from wordvane.formats.pipeline import map_blocks
 from wordvane.formats.streams import PathOrHandle
 from wordvane.limits import MAX_WORD_LENGTH
 
@@ -70,7 +70,7 @@ def _blocks(
         floats = np.ascontiguousarray(rows, "<f4" if binary else np.float32).view(np.float32)
         return vector_rows.format_rows(names, floats, binary)
 
-    return map_in_order(format_block, range(0, len(keys), step))
+    return map_blocks(format_block, range(0, len(keys), step))
 
 
 def _check_words(words: Sequence[str], options: WriteOptions, as_text: bool) -> None:

@@ -61,13 +61,16 @@ class EmbeddingModel(VocabularyModel):
         freeze: bool | Iterable[Any],
     ) -> EncodedCorpus:
         """What a constructor does with a corpus before it trains."""
-        if pretrained is None and freeze is not False:
-            raise ValueError("freeze= applies to pretrained vectors. Pass those as pretrained=.")
         encoded = self._read(corpus)
         self._learn_vocabulary(encoded, trim_rule=trim_rule)
+        self._start_from(pretrained, freeze)
+        return encoded
+
+    def _start_from(self, pretrained: Pretrained | None, freeze: bool | Iterable[Any]) -> None:
         if pretrained is not None:
             self.use_pretrained(pretrained, freeze)
-        return encoded
+        elif freeze is not False:
+            raise ValueError("freeze= applies to pretrained vectors. Pass those as pretrained=.")
 
     @staticmethod
     def _refuse_without_corpus(trim_rule: object, pretrained: object, checkpoint: object) -> None:
@@ -142,11 +145,16 @@ class EmbeddingModel(VocabularyModel):
     ) -> RunState:
         """Trains, with these callbacks or else the constructor's."""
         listeners = _checked_callbacks(callbacks) or self._callbacks
+        keys = list(self.wv.index_to_key) if listeners else []
         earlier_losses, started = self.loss_history, time.perf_counter()
 
         def notify(hook: str) -> None:
             for listener in listeners:
                 getattr(listener, hook, lambda model: None)(self)
+            if listeners and hook != "on_train_end" and self.wv.index_to_key != keys:
+                raise RuntimeError(
+                    f"{hook} changed the vocabulary. Do that between calls to train."
+                )
 
         def record(state: RunState) -> None:
             self.loss_history = earlier_losses + state.losses

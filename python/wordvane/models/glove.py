@@ -13,12 +13,11 @@ from wordvane.corpus.count_store import CountStore
 from wordvane.corpus.encoded import EncodedCorpus
 from wordvane.corpus.encoding import DEFAULT_MEMORY, ReadOptions, choose_corpus
 from wordvane.corpus.vocabulary import TrimRule, Vocabulary, require_pairs
-from wordvane.formats.model_file import Record
 from wordvane.formats.streams import PathOrHandle
 from wordvane.models.base import PathName, Pretrained
 from wordvane.models.glove_weights import GloVeWeights
 from wordvane.models.saveload import class_only
-from wordvane.training.checkpoint import DEFAULT_SECONDS, Checkpoint
+from wordvane.training.checkpoint import DEFAULT_SECONDS, Checkpoint, optional_checkpoint
 from wordvane.training.glove import GloveMethod, Schedule
 from wordvane.training.glove_tiles import Tiles, Tiling
 from wordvane.training.method import RunState
@@ -86,7 +85,7 @@ class GloVe(GloVeWeights):
             self._refuse_without_corpus(trim_rule, pretrained, checkpoint)
             return
         corpus = choose_corpus(sentences, corpus_file, self.encoding)
-        saver = _saver(checkpoint, checkpoint_every)
+        saver = optional_checkpoint(checkpoint, checkpoint_every)
         encoded = self._start_on(corpus, trim_rule, pretrained, freeze)
         self._train(self._corpus_tiles(encoded), checkpoint=saver)
 
@@ -113,14 +112,11 @@ class GloVe(GloVeWeights):
         in that order. `word_counts` gives each key's "count", by default the sum of its row.
         `settings` are the constructor's.
         """
-        if pretrained is None and freeze is not False:
-            raise ValueError("freeze= applies to pretrained vectors. Pass those as pretrained=.")
         model = cls(**settings)
-        saver = _saver(checkpoint, checkpoint_every)
+        saver = optional_checkpoint(checkpoint, checkpoint_every)
         matrix, keys = checked_counts(matrix, index_to_key)
         model._start_over(Vocabulary(keys, key_counts(matrix, keys, word_counts), min_count=0))
-        if pretrained is not None:
-            model.use_pretrained(pretrained, freeze)
+        model._start_from(pretrained, freeze)
         model._train(model._matrix_tiles(matrix), checkpoint=saver)
         return model
 
@@ -144,7 +140,7 @@ class GloVe(GloVeWeights):
         """
         self._require_vocabulary()
         corpus = choose_corpus(corpus_iterable, corpus_file, self.encoding)
-        saver = _saver(checkpoint, checkpoint_every)
+        saver = optional_checkpoint(checkpoint, checkpoint_every)
         self._train(self._corpus_tiles(self._read(corpus)), epochs, callbacks, saver)
 
     def train_on_cooccurrence(
@@ -159,7 +155,7 @@ class GloVe(GloVeWeights):
     ) -> None:
         """`train`, on a matrix of counts. Its keys are the model's, or those of them given."""
         self._require_vocabulary()
-        saver = _saver(checkpoint, checkpoint_every)
+        saver = optional_checkpoint(checkpoint, checkpoint_every)
         keys = self.wv.index_to_key if index_to_key is None else index_to_key
         matrix = moved_to_rows(*checked_counts(matrix, keys), self.wv.key_to_index)
         self._train(self._matrix_tiles(matrix), epochs, callbacks, saver)
@@ -209,11 +205,3 @@ class GloVe(GloVeWeights):
                 self._run(method, callbacks, checkpoint, note_results)
             finally:
                 self._take_back(method.give_back())
-
-    def _to_record(self) -> Record:
-        """Defined here so that the file says it holds a GloVe."""
-        return super()._to_record()
-
-
-def _saver(path: PathName | None, seconds: float) -> Checkpoint | None:
-    return None if path is None else Checkpoint(path, seconds)

@@ -105,8 +105,11 @@ class GloVeWeights(EmbeddingModel):
         return (slice(start, start + step) for start in range(first, len(self.wv), step))
 
     def _reorder(self, old_rows: NDArray[np.int64]) -> None:
-        if self._vectors.shape[1] == len(old_rows):
-            self._vectors, self._scalars = self._vectors[:, old_rows], self._scalars[:, old_rows]
+        added = len(old_rows) - self._vectors.shape[1]
+        if 0 <= added < len(old_rows):  # new words start at zero, and then follow `wv`
+            fresh = np.full((2, added, len(FRESH_SCALARS)), FRESH_SCALARS, np.float32)
+            self._vectors = np.pad(self._vectors, [(0, 0), (0, added), (0, 0)])[:, old_rows]
+            self._scalars = np.concatenate([self._scalars, fresh], axis=1)[:, old_rows]
 
     def _follow_wv(self) -> None:
         """Where `wv.vectors` has been edited, a word's two vectors each take half the change."""

@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set, ValuesView
 from dataclasses import replace
 from itertools import chain, pairwise
 from typing import Any
@@ -113,6 +113,9 @@ def _peek(items: Any) -> tuple[bool, Any]:
             "phrases[text.split()] for text, or phrases[LineSentence(path)] for a file."
         )
     if isinstance(items, TextCorpus | NativeCorpus | os.PathLike | io.IOBase):
+        return True, items
+    # Looking into any other iterable, such as tqdm(generator), could cost it its first sentence.
+    if not isinstance(items, Iterator | Set | ValuesView) and not hasattr(items, "__getitem__"):
         return True, items
     iterator = iter(items)
     for first in iterator:

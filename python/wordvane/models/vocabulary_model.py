@@ -64,12 +64,14 @@ class VocabularyModel(SaveLoad):
         old, keys = self._row_order, self.wv.index_to_key
         if old == keys:
             return
-        if len(old) == len(keys) and all(key in self.wv.key_to_index for key in old):
-            self._reorder(np.argsort(self._rows_of(old)))
+        if keys[: len(old)] != old and all(key in self.wv.key_to_index for key in old):
+            rows = self._rows_of(old)
+            added = np.setdiff1d(np.arange(len(keys)), rows)
+            self._reorder(np.argsort(np.concatenate([rows, added])))
         self._row_order = list(keys)
 
     def _reorder(self, old_rows: NDArray[np.int64]) -> None:
-        """Row i of `wv` is now the word that was at `old_rows[i]`."""
+        """Row i of `wv` is now the word that was at `old_rows[i]`. New words count as last."""
         raise NotImplementedError
 
     def build_vocab(
@@ -80,17 +82,13 @@ class VocabularyModel(SaveLoad):
         progress_per: int = 10000,
         keep_raw_vocab: bool = False,
         trim_rule: TrimRule | None = None,
-        *,
-        min_count: int | None = None,
     ) -> None:
         """Counts the corpus's words, and gives untrained vectors to those that are kept.
 
         With `update=True`, known words keep their rows and vectors, and new ones are appended.
         """
-        corpus = choose_corpus(corpus_iterable, corpus_file, self.encoding)
-        encoded = self._read(corpus)
-        self._learn_vocabulary(encoded, update, keep_raw_vocab, trim_rule, min_count)
-        self._spent = (corpus, encoded) if isinstance(corpus, Iterator) else None
+        encoded = self._read_for_vocabulary(corpus_iterable, corpus_file)
+        self._learn_vocabulary(encoded, update, keep_raw_vocab, trim_rule)
 
     def build_vocab_from_freq(
         self,
@@ -116,16 +114,22 @@ class VocabularyModel(SaveLoad):
         logger.info("read %d words in %d sentences", len(encoded.tokens), encoded.sentence_count)
         return encoded
 
+    def _read_for_vocabulary(self, sentences: Any, corpus_file: Any) -> EncodedCorpus:
+        """Keeps what an iterator gave, for the `train` that follows."""
+        corpus = choose_corpus(sentences, corpus_file, self.encoding)
+        encoded = self._read(corpus)
+        self._spent = (corpus, encoded) if isinstance(corpus, Iterator) else None
+        return encoded
+
     def _learn_vocabulary(
         self,
         corpus: EncodedCorpus,
         update: bool = False,
         keep_raw_vocab: bool = False,
         trim_rule: TrimRule | None = None,
-        min_count: int | None = None,
     ) -> None:
         words = count_words(corpus, self.max_vocab_size, trim_rule)
-        self._keep_words(words, update, keep_raw_vocab, trim_rule, min_count)
+        self._keep_words(words, update, keep_raw_vocab, trim_rule)
         self.corpus_count, self.corpus_total_words = corpus.sentence_count, len(corpus.tokens)
 
     def _choose(

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from typing import Any
 
 from wordvane import parameters
 from wordvane.corpus.encoded import EncodedCorpus
@@ -16,20 +16,20 @@ from wordvane.corpus.readers import (
     Text8Corpus,
 )
 from wordvane.corpus.vocabulary import TrimRule
-from wordvane.formats.model_file import Record
 from wordvane.models.base import PathName, Pretrained
-from wordvane.models.keyedvectors import KeyedVectors
+from wordvane.models.keyedvectors import REAL, KeyedVectors
 from wordvane.models.word2vec_exchange import GensimExchange
 from wordvane.models.word2vec_predictions import Predictions
 from wordvane.models.word2vec_steps import VocabularySteps
 from wordvane.training import sampling
-from wordvane.training.checkpoint import DEFAULT_SECONDS, Checkpoint
+from wordvane.training.checkpoint import DEFAULT_SECONDS, Checkpoint, optional_checkpoint
 from wordvane.training.method import RunState, derive_seed
 from wordvane.training.word2vec import Objective, Schedule, Word2VecMethod, Words
 
 __all__ = [
     "FAST_VERSION",
     "MAX_WORDS_IN_BATCH",
+    "REAL",
     "BrownCorpus",
     "KeyedVectors",
     "LineSentence",
@@ -42,7 +42,6 @@ logger = logging.getLogger(__name__)
 
 FAST_VERSION = 1  # scripts check that this is above -1, which meant no compiled code in gensim
 
-_OUTPUT_ARRAYS = ("syn1neg", "syn1", "_tree")
 _RENAMED = {"size": "vector_size", "iter": "epochs", "sentences": "corpus_iterable"}
 
 
@@ -82,6 +81,7 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
         hashfxn, null_word, batch_words: gensim's, with no effect.
     """
 
+    hashfxn = staticmethod(hash)
     running_training_loss = 0.0
     min_alpha_yet_reached = float("inf")
 
@@ -126,19 +126,24 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
     ) -> None:
         _refuse_unknown(unknown)
         self._set_up(locals(), callbacks)
-        self.comment, self.batch_words = comment, batch_words
+        self.comment, self.batch_words, self.null_word = comment, batch_words, null_word
         if sentences is None and corpus_file is None:
             self._refuse_without_corpus(trim_rule, pretrained, checkpoint)
             return
         self._require_objective()
         corpus = choose_corpus(sentences, corpus_file, self.encoding)
-        saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
+        saver = optional_checkpoint(checkpoint, checkpoint_every)
         encoded = self._start_on(corpus, trim_rule, pretrained, freeze)
         self._train(corpus, encoded, self.epochs, checkpoint=saver)
 
     def __repr__(self) -> str:
         sizes = f"vocab={len(self.wv)}, vector_size={self.vector_size}"
         return f"{type(self).__name__}<{sizes}, alpha={self.alpha}>"
+
+    @property
+    def layer1_size(self) -> int:
+        """gensim's other name for `vector_size`."""
+        return self.vector_size
 
     def train(
         self,
@@ -173,7 +178,7 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
         epochs = self.epochs if epochs is None else parameters.integer("epochs", epochs, 1)
         rates = (_optional_rate("start_alpha", start_alpha), _optional_rate("end_alpha", end_alpha))
         with_loss = parameters.optional_flag("compute_loss", compute_loss)
-        saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
+        saver = optional_checkpoint(checkpoint, checkpoint_every)
         return self._train(corpus, self._read(corpus), epochs, rates, with_loss, callbacks, saver)
 
     def _train(
@@ -242,21 +247,6 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
     def get_latest_training_loss(self) -> float:
         """The loss summed over the latest training's finished epochs, if `compute_loss` was on."""
         return self.running_training_loss
-
-    def _to_record(self) -> Record:
-        self._follow_reordering()
-        record = super()._to_record()
-        record.meta["sample_used"] = self._sample_used
-        arrays: dict[str, Any] = {name: getattr(self, name, None) for name in _OUTPUT_ARRAYS}
-        record.arrays.update({name: a for name, a in arrays.items() if a is not None})
-        return record
-
-    @classmethod
-    def _from_record(cls, record: Record) -> Self:
-        model = super()._from_record(record)
-        model._sample_used = record.meta["sample_used"]
-        vars(model).update({n: record.arrays[n] for n in _OUTPUT_ARRAYS if n in record.arrays})
-        return model
 
 
 def _optional_rate(name: str, value: Any) -> float | None:

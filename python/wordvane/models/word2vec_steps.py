@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from wordvane.corpus.encoding import choose_corpus
 from wordvane.corpus.vocabulary import TrimRule, WordCounts, count_words
 from wordvane.models.word2vec_weights import Word2VecWeights
 from wordvane.training.sampling import keep_chances
@@ -14,6 +13,29 @@ _BYTES_PER_KEY = 200  # a short string, its place in a list and a dict, and its 
 
 
 class VocabularySteps(Word2VecWeights):
+    def build_vocab(
+        self,
+        corpus_iterable: Iterable[Any] | None = None,
+        corpus_file: Any = None,
+        update: bool = False,
+        progress_per: int = 10000,
+        keep_raw_vocab: bool = False,
+        trim_rule: TrimRule | None = None,
+        **options: Any,
+    ) -> None:
+        """Counts the corpus's words, and gives untrained vectors to those that are kept.
+
+        With `update=True`, known words keep their rows and vectors, and new ones are appended.
+        `options` are those of `prepare_vocab`.
+        """
+        if options:
+            self.scan_vocab(corpus_iterable, corpus_file, trim_rule=trim_rule)
+            self.prepare_vocab(update, keep_raw_vocab, trim_rule, **options)
+        else:
+            super().build_vocab(
+                corpus_iterable, corpus_file, update, progress_per, keep_raw_vocab, trim_rule
+            )
+
     def scan_vocab(
         self,
         corpus_iterable: Iterable[Any] | None = None,
@@ -23,7 +45,7 @@ class VocabularySteps(Word2VecWeights):
         trim_rule: TrimRule | None = None,
     ) -> tuple[int, int]:
         """Counts the corpus into `raw_vocab`. Returns its numbers of words and of sentences."""
-        corpus = self._read(choose_corpus(corpus_iterable, corpus_file, self.encoding))
+        corpus = self._read_for_vocabulary(corpus_iterable, corpus_file)
         self.raw_vocab = count_words(corpus, self.max_vocab_size, trim_rule).as_dict()
         self.corpus_total_words, self.corpus_count = len(corpus.tokens), corpus.sentence_count
         return self.corpus_total_words, self.corpus_count

@@ -1,16 +1,20 @@
 """Word2Vec's settings and arrays, kept in step with its vocabulary."""
 
+from typing import Any, Self
+
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import parameters
 from wordvane.corpus.vocabulary import Vocabulary
+from wordvane.formats.model_file import Record
 from wordvane.limits import MAX_NEGATIVE, MAX_WINDOW
 from wordvane.models.base import EmbeddingModel, trainable
 from wordvane.models.settings import Setting
 from wordvane.training import sampling, tree
 from wordvane.training.word2vec import Matrix, Weights
 
+_OUTPUT_ARRAYS = ("syn1neg", "syn1", "_tree")
 _SAMPLE_INT_SCALE = 2**32 - 1  # gensim's unit for a word's chance of being kept
 
 
@@ -83,10 +87,11 @@ class Word2VecWeights(EmbeddingModel):
             self._tree = tree.fit_tree(self._tree, self._counts())
 
     def _reorder(self, old_rows: NDArray[np.int64]) -> None:
-        if len(getattr(self, "syn1neg", ())) == len(old_rows):
-            self.syn1neg = self.syn1neg[old_rows]
-        if self._tree is not None and tree.word_count(self._tree) == len(old_rows):
-            self._tree = np.concatenate([self._tree[old_rows], self._tree[len(old_rows) :]])
+        if 0 < len(getattr(self, "syn1neg", ())) <= len(old_rows):
+            self.syn1neg = self._extended("syn1neg")[old_rows]
+        if self._tree is not None and tree.word_count(self._tree) <= len(old_rows):
+            links = tree.fit_tree(self._tree, self._counts()[np.argsort(old_rows)])
+            self._tree = np.concatenate([links[old_rows], links[len(old_rows) :]])
 
     def _extended(self, name: str) -> Matrix:
         rows: Matrix = np.asanyarray(getattr(self, name, np.zeros((0, self.vector_size))))
@@ -116,3 +121,18 @@ class Word2VecWeights(EmbeddingModel):
                 matrices.append(rows)
         outputs, nodes = self.syn1neg if self.negative else None, self.syn1 if self.hs else None
         return Weights(self.wv.vectors, outputs, nodes, self._locks())
+
+    def _to_record(self) -> Record:
+        self._follow_reordering()
+        record = super()._to_record()
+        record.meta["sample_used"] = self._sample_used
+        arrays: dict[str, Any] = {name: getattr(self, name, None) for name in _OUTPUT_ARRAYS}
+        record.arrays.update({name: a for name, a in arrays.items() if a is not None})
+        return record
+
+    @classmethod
+    def _from_record(cls, record: Record) -> Self:
+        model = super()._from_record(record)
+        model._sample_used = record.meta["sample_used"]
+        vars(model).update({n: record.arrays[n] for n in _OUTPUT_ARRAYS if n in record.arrays})
+        return model

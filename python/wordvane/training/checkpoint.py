@@ -67,3 +67,7 @@ class Checkpoint:
         record = Record({"identity": self._identity, "state": asdict(state)}, method.arrays())
         model_file.write(self._path, _KIND, record)
         self._saved_at = time.monotonic()
+
+
+def optional_checkpoint(path: str | os.PathLike[str] | None, seconds: float) -> Checkpoint | None:
+    return None if path is None else Checkpoint(path, seconds)

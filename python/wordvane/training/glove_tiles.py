@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from wordvane._native.cooccurrence import is_symmetric
 from wordvane._native.glove import cut_tiles
-from wordvane.corpus.cooccurrence import Band, Counter, Window, band_edges, map_in_order
+from wordvane.corpus.cooccurrence import Band, Counter, Window, band_edges
 from wordvane.corpus.count_store import CountStore, Fetch
 from wordvane.corpus.encoded import EncodedCorpus
 from wordvane.corpus.encoding import ReadOptions
+from wordvane.threads import map_in_order
 
 Strip = tuple[NDArray[np.uint32], NDArray[np.int64]]
 

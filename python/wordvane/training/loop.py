@@ -4,17 +4,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 
 from wordvane.progress import Advance, progress_bar
+from wordvane.threads import result_of
 from wordvane.training.checkpoint import Checkpoint
 from wordvane.training.method import Method, RunState
 
 logger = logging.getLogger(__name__)
-
-_POLL_SECONDS = 0.1  # on Windows, Ctrl-C does not interrupt a wait
 
 
 class StopTraining(Exception):
@@ -70,12 +69,11 @@ def _run_epoch(
 
     # The steps get a thread of their own, so that this one can hear Ctrl-C and run users' code.
     with ThreadPoolExecutor(1, "wordvane-train") as pool:
+        pool.submit(int).result()  # a pool that is interrupted while starting a thread loses it
         try:
             steps = pool.submit(take_steps)
             method.meanwhile(state)
-            while wait([steps], _POLL_SECONDS).not_done:
-                pass
-            steps.result()
+            result_of(steps)
         except BaseException:
             stopping.set()
             method.cancel()
