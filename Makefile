@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 NATIVE := $(shell find csrc src -type f) setup.py
 
-.PHONY: demo test lint clean
+.PHONY: demo test lint wheel platforms clean
 
 demo: $(VENV)/built
 	$(BIN)/python -m wordvane demo
@@ -18,6 +18,19 @@ lint: $(VENV)/built $(VENV)/with-lint
 	$(BIN)/cython-lint src/*.pyx src/*.pxd
 	$(BIN)/mypy
 
+# The sdist, a wheel built from it and repaired, and a trial of that wheel outside the checkout.
+wheel: $(VENV)/with-wheel
+	rm -rf dist build/unrepaired
+	$(BIN)/python -m build --quiet --outdir build/unrepaired
+	PATH="$(abspath $(BIN)):$$PATH" auditwheel repair --strip -w dist build/unrepaired/*.whl
+	mv build/unrepaired/*.tar.gz dist
+	tools/try-install $(PYTHON) dist/*.whl
+
+# Other compilers and CPUs. docs/platforms.md lists what each check needs.
+CHECKS ?= clang cross avx512 no-avx neon
+platforms: $(VENV)/built $(VENV)/with-test $(VENV)/with-platforms
+	PYTHON=$(abspath $(BIN))/python tools/check-platforms $(CHECKS)
+
 clean:
 	rm -rf $(VENV) build dist python/*.egg-info python/wordvane/_native/*.so
 
@@ -30,7 +43,7 @@ $(VENV)/built: $(VENV)/created $(NATIVE)
 	$(BIN)/pip install --quiet --no-build-isolation --editable .
 	touch $@
 
-# with-test, with-lint, with-benchmark: a dependency group of pyproject.toml.
+# with-test, with-lint and so on: a dependency group of pyproject.toml.
 $(VENV)/with-%: $(VENV)/created
 	$(BIN)/pip install --quiet --group $*
 	touch $@
