@@ -16,7 +16,7 @@ from setuptools.command.build_ext import build_ext
 if sys.platform == "win32":
     C_FLAGS = ["/std:c11", "/experimental:c11atomics", "/O2"]
     STRICT_FLAGS = ["/W3", "/WX"]
-    GLUE_FLAGS = ["/std:c11"]
+    GLUE_FLAGS = list(C_FLAGS)
     SYSTEM_LIBRARIES = []
 else:
     C_FLAGS = ["-std=c11", "-O3", "-ffp-contract=off", "-fno-math-errno", "-fvisibility=hidden"]

@@ -7,16 +7,22 @@
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 
-#ifndef _mm512_reduce_add_ps /* SIMDe 0.7 lacks it */
+/* SIMDe 0.7 lacks these three. */
+#undef _mm512_reduce_add_ps
+#undef _mm512_cvtepi8_epi32
+#undef _mm512_cvtepi32_ps
 #define _mm512_reduce_add_ps sum_of_halves
+#define _mm512_cvtepi8_epi32(a) ((__m512i) __builtin_convertvector((bytes)(a), integers))
+#define _mm512_cvtepi32_ps(a) __builtin_convertvector((integers)(a), __m512)
+
+typedef int8_t bytes __attribute__((vector_size(16)));
+typedef int32_t integers __attribute__((vector_size(64)));
+
 static float sum_of_halves(__m512 a) {
-    float lanes[16];
-    _mm512_storeu_ps(lanes, a);
     for (int half = 8; half; half /= 2)
-        for (int k = 0; k < half; k++) lanes[k] += lanes[k + half];
-    return lanes[0];
+        for (int k = 0; k < half; k++) a[k] += a[k + half];
+    return a[0];
 }
-#endif
 
 #define __asm__(...) /* it asks for a register that is not there */
 

@@ -2,10 +2,13 @@
 
 import argparse
 import difflib
+import os
 import re
 
 from wordvane.cli.console import Commands, add_command, count, show
 from wordvane.cli.reading import add_source, source_vectors
+from wordvane.formats import model_file
+from wordvane.formats.keys import unpack_keys
 from wordvane.models.keyedvectors import KeyedVectors
 from wordvane.models.vector_table import Key
 
@@ -39,12 +42,27 @@ def analogy(args: argparse.Namespace) -> None:
 
 
 def _show_nearest(args: argparse.Namespace, positive: list[str], negative: list[str]) -> None:
-    vectors = source_vectors(args)
+    try:
+        vectors = _indexed_only_for(positive + negative, args.source)
+    except (ValueError, LookupError, OSError):  # a whole load either copes or says what is wrong
+        vectors = source_vectors(args)
     terms = ([_key_for(word, vectors) for word in words] for words in (positive, negative))
     search = vectors.most_similar_cosmul if args.cosmul else vectors.most_similar
     found = search(*terms, topn=args.topn, restrict_vocab=args.restrict_vocab)  # type: ignore
     result = [{"word": key, "similarity": score} for key, score in found]
     show(args, result, ((key, f"{score: .4f}") for key, score in found))
+
+
+def _indexed_only_for(words: list[str], path: str) -> KeyedVectors:
+    """The vectors in a plain wordvane file. Indexing every key would take longer than a search."""
+    if not os.path.isfile(path):
+        raise OSError(f"{path} cannot be mapped.")
+    _, record = model_file.read(path, mmap="r")
+    record = record.part("wv") if "wv" in record.meta else record
+    keys, vectors = unpack_keys(record.part("keys")), KeyedVectors(0)
+    vectors.index_to_key, vectors.vectors = keys, record.arrays["vectors"][: len(keys)]
+    vectors.key_to_index = {word: keys.index(word) for word in words}
+    return vectors
 
 
 def _key_for(word: str, vectors: KeyedVectors) -> Key:
