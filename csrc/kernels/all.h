@@ -3,4 +3,5 @@
 
 #include "kernels/glove.h"
 #include "kernels/search.h"
+#include "kernels/softmax.h"
 #include "kernels/word2vec.h"

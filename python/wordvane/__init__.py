@@ -5,13 +5,17 @@ from wordvane.corpus.vocabulary import EmptyCorpusError
 from wordvane.formats.model_file import ModelFileError
 from wordvane.formats.vector_reader import VectorFileError
 from wordvane.models import (
+    PMI,
+    ContextModel,
     Cooccurrence,
     FrozenPhrases,
     GloVe,
     KeyedVectors,
     Phrases,
+    SoftmaxSkipGram,
     Word2Vec,
     cooccurrence,
+    skipgram_pairs,
 )
 from wordvane.models.indexer import Int8Indexer
 from wordvane.training.loop import StopTraining
@@ -20,6 +24,8 @@ from wordvane.training.method import DivergenceError
 __version__ = "0.1.0"
 
 __all__ = [
+    "PMI",
+    "ContextModel",
     "Cooccurrence",
     "DivergenceError",
     "EmptyCorpusError",
@@ -29,10 +35,12 @@ __all__ = [
     "KeyedVectors",
     "ModelFileError",
     "Phrases",
+    "SoftmaxSkipGram",
     "StopTraining",
     "VectorFileError",
     "Word2Vec",
     "cooccurrence",
     "models",
+    "skipgram_pairs",
     "utils",
 ]

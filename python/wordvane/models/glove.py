@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
+
 from wordvane import parameters
 from wordvane.cores import thread_count
 from wordvane.corpus.cooccurrence import Window
@@ -15,6 +17,7 @@ from wordvane.corpus.encoding import DEFAULT_MEMORY, ReadOptions, choose_corpus
 from wordvane.corpus.vocabulary import TrimRule, Vocabulary, require_pairs
 from wordvane.formats.streams import PathOrHandle
 from wordvane.models.base import PathName, Pretrained
+from wordvane.models.context_model import ContextModel
 from wordvane.models.glove_weights import GloVeWeights
 from wordvane.models.saveload import class_only
 from wordvane.training.checkpoint import DEFAULT_SECONDS, Checkpoint, optional_checkpoint
@@ -159,6 +162,12 @@ class GloVe(GloVeWeights):
         keys = self.wv.index_to_key if index_to_key is None else index_to_key
         matrix = moved_to_rows(*checked_counts(matrix, keys), self.wv.key_to_index)
         self._train(self._matrix_tiles(matrix), epochs, callbacks, saver)
+
+    def context_model(self) -> ContextModel:
+        """The probabilities that the fitted counts imply. The base is exp(`context_biases`)."""
+        base = np.exp(self.context_biases - self.context_biases.max(), dtype=np.float64)
+        vectors = self.word_vectors, self.context_vectors
+        return ContextModel(self.wv.index_to_key, *vectors, base, np.maximum(self._counts(), 1))
 
     def save_stanford_format(
         self, vectors_file: PathOrHandle, vocab_file: PathOrHandle | None = None

@@ -10,12 +10,30 @@ from numpy.typing import NDArray
 from wordvane._native.scoring import TreeScorer
 from wordvane.corpus.encoding import choose_corpus
 from wordvane.keys import check_sentence
+from wordvane.models.context_model import ContextModel
 from wordvane.models.word2vec_weights import Word2VecWeights
+from wordvane.training.sampling import noise_weights
 
 logger = logging.getLogger(__name__)
 
 
 class Predictions(Word2VecWeights):
+    def context_model(self) -> ContextModel:
+        """The probabilities that negative sampling estimates, for the text after subsampling.
+
+        The base is the noise distribution. For CBOW they are those of a one-word context.
+        """
+        if not self.negative:
+            raise RuntimeError(
+                "With negative=0 there is no context model, since hierarchical softmax has no "
+                "context vector for a word. Train with negative > 0, or use score()."
+            )
+        self._require_vocabulary()
+        self._fit_outputs()
+        counts = np.maximum(self._counts(), 1)
+        base, marginal = noise_weights(counts, self.ns_exponent), counts * self._keep_chances()
+        return ContextModel(self.wv.index_to_key, self.wv.vectors, self.syn1neg, base, marginal)
+
     def predict_output_word(
         self, context_words_list: Iterable[Any], topn: int = 10
     ) -> list[tuple[Any, float]] | None:
