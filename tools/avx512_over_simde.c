@@ -7,13 +7,15 @@
 #define SIMDE_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 
-/* SIMDe 0.7 lacks these three. */
+/* SIMDe 0.7 lacks three of these, and the usual name of the fourth. */
 #undef _mm512_reduce_add_ps
 #undef _mm512_cvtepi8_epi32
 #undef _mm512_cvtepi32_ps
+#undef _mm512_shuffle_f32x4
 #define _mm512_reduce_add_ps sum_of_halves
 #define _mm512_cvtepi8_epi32(a) ((__m512i) __builtin_convertvector((bytes)(a), integers))
 #define _mm512_cvtepi32_ps(a) __builtin_convertvector((integers)(a), __m512)
+#define _mm512_shuffle_f32x4 simde_mm512_shuffle_f32x4
 
 typedef int8_t bytes __attribute__((vector_size(16)));
 typedef int32_t integers __attribute__((vector_size(64)));

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from wordvane.cli.console import option_for
-from wordvane.models import GloVe, Word2Vec
+from wordvane.models import PMI, GloVe, SoftmaxSkipGram, Word2Vec
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ MODELS = {
     "skipgram": Model(Word2Vec, {"sg": 1, "cbow_mean": 1}),
     "cbow": Model(Word2Vec, {"sg": 0}),
     "glove": Model(GloVe),
+    "softmax": Model(SoftmaxSkipGram),
+    "pmi": Model(PMI, {"epochs": 1}),
 }
 
 _NUMBER, _SWITCH = "N", None
@@ -60,6 +62,11 @@ _GROUPS: dict[str, dict[str, tuple[str | None, str]]] = {
         "symmetric": (_SWITCH, "count context on both sides"),
         "x_max": (_NUMBER, "the count at which a cell has its full weight"),
         "exponent": (_NUMBER, "how a cell's weight grows with its count"),
+        "base": ("NAME", "the base distribution: uniform or unigram"),
+        "l2": (_NUMBER, "the penalty on squared lengths; by default, set from the corpus"),
+        "shift": (_NUMBER, "count pairs only past this many times chance"),
+        "smoothing": (_NUMBER, "raise contexts' counts to this power"),
+        "singular_exponent": (_NUMBER, "weigh dimensions by their singular values to this power"),
     },
     "running": {
         "workers": (_NUMBER, "threads; by default, one for each usable core"),
