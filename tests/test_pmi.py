@@ -58,6 +58,15 @@ def test_every_model_recovers_pmi_and_the_probabilities(walks, train):
     assert model.marginal == pytest.approx(totals / totals.sum(), rel=0.15)
 
 
+@pytest.mark.parametrize("options", [{}, {"shrink_windows": False}, {"cbow_mean": 0}], ids=str)
+def test_cbow_given_a_whole_window_predicts_as_it_was_trained_to(walks, options):
+    model = Word2Vec(walks[:500], 10, WINDOW, sample=0, ns_exponent=1, workers=2, **options)
+    beliefs, context = model.context_model(), list(range(3 if model.shrink_windows else 4))
+    odds = dict(model.predict_output_word(context, topn=WORDS))
+    wanted = beliefs.base * [odds[key] for key in beliefs.index_to_key]
+    assert beliefs.probabilities(context) == pytest.approx(wanted / wanted.sum(), rel=1e-4)
+
+
 def test_word2vecs_marginal_is_after_subsampling(walks):
     model = Word2Vec(walks[:500], 5, sg=1, epochs=1)
     beliefs, counts = model.context_model(), model.wv.expandos["count"]

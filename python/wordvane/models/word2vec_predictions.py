@@ -21,7 +21,8 @@ class Predictions(Word2VecWeights):
     def context_model(self) -> ContextModel:
         """The probabilities that negative sampling estimates, for the text after subsampling.
 
-        The base is the noise distribution. For CBOW they are those of a one-word context.
+        The base is the noise distribution. CBOW predicts from the mean of a window, so there U is
+        a word's share of that mean, and the probabilities are approximate.
         """
         if not self.negative:
             raise RuntimeError(
@@ -32,7 +33,11 @@ class Predictions(Word2VecWeights):
         self._fit_outputs()
         counts = np.maximum(self._counts(), 1)
         base, marginal = noise_weights(counts, self.ns_exponent), counts * self._keep_chances()
-        return ContextModel(self.wv.index_to_key, self.wv.vectors, self.syn1neg, base, marginal)
+        usual_context = self.window + 1 if self.shrink_windows else 2 * self.window
+        words = (
+            self.wv.vectors / usual_context if self.cbow_mean and not self.sg else self.wv.vectors
+        )
+        return ContextModel(self.wv.index_to_key, words, self.syn1neg, base, marginal)
 
     def predict_output_word(
         self, context_words_list: Iterable[Any], topn: int = 10
