@@ -34,12 +34,13 @@ def run(*arguments: object) -> object:
 
 
 def check_training(folder: Path) -> None:
-    """Each sentence keeps to the words of one letter, so those must be each other's neighbours."""
+    """Each sentence mostly keeps to one letter's words, so those must be neighbours."""
     draw = random.Random(0)
     topics = [[f"{letter}{number}" for number in range(30)] for letter in "abcdefgh"]
-    lines = (" ".join(draw.choices(draw.choice(topics), k=12)) for _ in range(5000))
+    strays = [word for topic in topics for word in topic]  # GloVe learns only from pairs it sees
+    sentences = (draw.choices(draw.choice(topics) * 30 + strays, k=12) for _ in range(5000))
     corpus, model = folder / "corpus.txt", folder / "model.wv"
-    corpus.write_text("\n".join(lines))
+    corpus.write_text("\n".join(map(" ".join, sentences)))
     for name in MODELS:
         run("train", corpus, "-o", model, "--model", name, "--vector-size", 20)
         nearest = [entry["word"] for entry in run("similar", model, "c1")]

@@ -4,14 +4,12 @@ import argparse
 import difflib
 import os
 import re
-from collections.abc import Callable
 
 from wordvane.cli.console import Commands, add_command, count, show
 from wordvane.cli.reading import add_source, source_vectors
 from wordvane.formats import model_file
 from wordvane.formats.keys import unpack_keys
 from wordvane.models.keyedvectors import KeyedVectors
-from wordvane.models.vector_queries import Neighbours
 from wordvane.models.vector_table import Key
 
 _SUGGESTED_FROM = 30_000  # the commonest words; comparing spellings is slow
@@ -48,10 +46,9 @@ def _show_nearest(args: argparse.Namespace, positive: list[str], negative: list[
         vectors = _indexed_only_for(positive + negative, args.source)
     except (ValueError, LookupError, OSError):  # a whole load either copes or says what is wrong
         vectors = source_vectors(args)
-    terms = ([_key_for(word, vectors) for word in words] for words in (positive, negative))
-    search: Callable[..., Neighbours]
+    towards, away = ([_key_for(word, vectors) for word in words] for words in (positive, negative))
     search = vectors.most_similar_cosmul if args.cosmul else vectors.most_similar
-    found = search(*terms, topn=args.topn, restrict_vocab=args.restrict_vocab)
+    found = search(towards, away, topn=args.topn, restrict_vocab=args.restrict_vocab)
     result = [{"word": key, "similarity": score} for key, score in found]
     show(args, result, ((key, f"{score: .4f}") for key, score in found))
 
