@@ -162,11 +162,12 @@ class Lane:
         rows = max(1, int(wanted + 0.5))
         steps = -(-rows // (TILE_OUTPUTS - true_rows))
         rows, pairs = -(-rows // steps), pairs / steps
+        limit = self.plan.step_limit * variety * max(variety, 0.4)
         for _ in range(steps if pairs.any() else 0):
             noise = self.take_noise(rows, variety)
             against = negative / rows * np.not_equal.outer(noise, targets) @ pairs
             weights, positives = np.vstack([pairs, against]), np.vstack([pairs, 0 * against])
-            yield targets + noise, weights, positives, self.plan.step_limit * variety**2
+            yield targets + noise, weights, positives, limit
 
     def skip_gram_noise(self, four):
         window = self.objective.window

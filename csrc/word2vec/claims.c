@@ -27,8 +27,8 @@ void wv_claims_free(wv_claims *claims) {
     wv_buffer_free(&claims->copy_storage);
 }
 
-void wv_claim_same(wv_claims *claims, const wv_claims *model) {
-    memcpy(claims->claimed, model->claimed, claims->matrix->block_count * sizeof(uint64_t));
+void wv_claim_same(wv_claims *claims, const wv_claims *other) {
+    memcpy(claims->claimed, other->claimed, claims->matrix->block_count * sizeof(uint64_t));
 }
 
 void wv_contest(wv_shared_matrix *matrix, wv_claims *const *lanes, size_t lane_count, size_t first,

@@ -31,8 +31,8 @@ bool wv_share_matrix(wv_shared_matrix *matrix, float *rows, size_t row_count, si
 bool wv_claims_attach(wv_claims *claims, const wv_shared_matrix *matrix);
 void wv_claims_free(wv_claims *claims);
 
-/* Claims exactly the rows that `model` has claimed in its own matrix. */
-void wv_claim_same(wv_claims *claims, const wv_claims *model);
+/* Claims exactly the rows that `other` has claimed in its own matrix. */
+void wv_claim_same(wv_claims *claims, const wv_claims *other);
 
 /* Fills in blocks first .. end - 1 of matrix->contested. */
 void wv_contest(wv_shared_matrix *matrix, wv_claims *const *lanes, size_t lane_count, size_t first,

@@ -75,7 +75,8 @@ WV_INLINE void train_with_noise(workspace *w, targets *true_pairs, float crowdin
     const float *mass = true_pairs->mass;
     float heaviest = WV_MAX(WV_MAX(mass[0], mass[1]), WV_MAX(mass[2], mass[3]));
     if (heaviest == 0) return;
-    t->step_limit = w->model->step_limit * w->variety * w->variety;
+    /* Walks need variety squared, but a wide window on few words must still learn. */
+    t->step_limit = w->model->step_limit * w->variety * WV_MAX(w->variety, 0.4f);
     int32_t wanted = (int32_t)(heaviest * w->rows_per_prediction * crowding + 0.5f);
     size_t true_rows = t->output_count, rows = (size_t)WV_MAX(wanted, 1), steps = 1;
     if (true_rows + rows > WV_TILE_OUTPUTS) {

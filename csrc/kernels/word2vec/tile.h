@@ -24,8 +24,8 @@ typedef struct {
     float *inputs[TILE_INPUTS];
     float *input_sinks[TILE_INPUTS]; /* where the inputs' steps are added */
     float input_scales[VEC_WIDTH];   /* and what they are multiplied by */
-    bool sinks_are_empty;
-    float *upcoming[TILE_ROOM]; /* rows that later tiles need */
+    bool sinks_are_empty;            /* until own outputs have been trained */
+    float *upcoming[TILE_ROOM];      /* rows that later tiles need */
     size_t upcoming_count;
     size_t dim;
     float rate, step_limit;
@@ -93,16 +93,16 @@ WV_INLINE float compute_gradients(tile *t, bool with_loss) {
 
 static void step_own_outputs(tile *t) {
     for (size_t i = 0; i < TILE_INPUTS; i++) {
-        exchange one = {1,
-                        true,
-                        true,
-                        &t->gradients[0][i],
-                        t->own_outputs[i],
-                        t->own_lengths[i],
-                        &t->inputs[i],
-                        &t->input_sinks[i],
-                        &t->input_scales[i],
-                        t->sinks_are_empty};
+        exchange one = {.width = 1,
+                        .pull = true,
+                        .push = true,
+                        .cells = &t->gradients[0][i],
+                        .rows = t->own_outputs[i],
+                        .count = t->own_lengths[i],
+                        .sources = &t->inputs[i],
+                        .sinks = &t->input_sinks[i],
+                        .scales = &t->input_scales[i],
+                        .sinks_are_empty = t->sinks_are_empty};
         run_exchange(one, t->dim);
     }
     t->sinks_are_empty = false;
@@ -110,9 +110,15 @@ static void step_own_outputs(tile *t) {
 
 static void step_shared_outputs(tile *t) {
     size_t own = t->own_count;
-    exchange all = {
-        TILE_INPUTS,           true,      true,           t->gradients[own], t->outputs + own,
-        t->output_count - own, t->inputs, t->input_sinks, t->input_scales,   false};
+    exchange all = {.width = TILE_INPUTS,
+                    .pull = true,
+                    .push = true,
+                    .cells = t->gradients[own],
+                    .rows = t->outputs + own,
+                    .count = t->output_count - own,
+                    .sources = t->inputs,
+                    .sinks = t->input_sinks,
+                    .scales = t->input_scales};
     run_exchange(all, t->dim);
 }
 

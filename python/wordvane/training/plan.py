@@ -51,8 +51,8 @@ def _lanes_and_job_size(
 ) -> tuple[int, int]:
     """Lanes do not see each other's steps within a round, so a round must not teach too much."""
     lanes = min(workers, MAX_LANES)
-    # More lanes share a round more evenly, which lets skip-gram's grow. CBOW's cannot.
-    round_size = int(_ROUND_TOKENS * (lanes / 2) ** (0.4 if skip_gram else 0))
+    # More lanes share a round more evenly, which lets skip-gram's grow. CBOW's must shrink.
+    round_size = int(_ROUND_TOKENS * (lanes / 2) ** (0.4 if skip_gram else -0.2))
     round_size = min(round_size, run_tokens // _MIN_ROUNDS)
     shared_round_size = min(round_size, _ROUND_TOKENS_PER_WORD * words)
     lanes = min(lanes, shared_round_size // _MIN_JOB_TOKENS)
