@@ -4,7 +4,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 NATIVE := $(shell find csrc src -type f) setup.py
 
-.PHONY: demo test lint wheel platforms clean
+.PHONY: demo test lint wheel platforms sanitize fuzz clean
 
 demo: $(VENV)/built
 	$(BIN)/python -m wordvane demo
@@ -30,6 +30,16 @@ wheel: $(VENV)/with-wheel
 CHECKS ?= clang cross avx512 no-avx neon
 platforms: $(VENV)/built $(VENV)/with-test $(VENV)/with-platforms
 	PYTHON=$(abspath $(BIN))/python tools/check-platforms $(CHECKS)
+
+sanitize: $(VENV)/built $(VENV)/with-test
+	PYTHON=$(BIN)/python tools/sanitize address
+	PYTHON=$(BIN)/python tools/sanitize thread
+
+FUZZ_SECONDS ?= 300
+fuzz: $(VENV)/built $(VENV)/with-fuzz
+	for target in corpus vector-text vector-binary model-file gensim-pickle; do \
+		PYTHON=$(BIN)/python tools/sanitize fuzz $$target $(FUZZ_SECONDS) || exit; \
+	done
 
 clean:
 	rm -rf $(VENV) build dist python/*.egg-info python/wordvane/_native/*.so
