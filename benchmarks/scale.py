@@ -49,7 +49,7 @@ def cases(corpus: Path, path: Path) -> Iterator[Case]:
 
 
 def check_huge_matrix() -> None:
-    """Trains the last rows of a matrix of more than 2^31 elements. Untouched rows take no memory."""
+    """Trains the last rows of a matrix of over 2^31 elements. Untouched rows take no memory."""
     words, size = 2_200_000, 1000
     model = wordvane.Word2Vec(vector_size=size, min_count=1, sample=0, sg=1, ns_exponent=9)
     counts = np.ones(words, np.int64)

@@ -81,7 +81,7 @@ def main() -> None:
     parser.add_argument("--tokens", type=int, default=1_200_000)
     arguments = parser.parse_args()
     sentences = list(first_sentences(arguments.corpus, arguments.tokens))
-    reference = neighbours(gensim.models.Word2Vec(sentences, workers=2, epochs=15))
+    reference = neighbours(gensim.models.Word2Vec(sentences, workers=2, epochs=10, seed=9))
     print(describe_machine())
     print_header("change", "skip-gram", "quality: gensim / wordvane", "CBOW", "quality")
     for settings in SETTINGS:

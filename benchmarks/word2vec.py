@@ -42,6 +42,7 @@ def train_here(
 ) -> None:
     """The child process."""
     word2vec = importlib.import_module(f"{library}.models").Word2Vec
+    importlib.import_module("smart_open")  # as gensim does on import; imports are not timed
     given: dict[str, Any] = {"corpus_file": corpus}
     if source == "lists":
         with open(corpus, encoding="utf-8") as lines:

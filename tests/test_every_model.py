@@ -17,7 +17,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from wordvane import DivergenceError, EmptyCorpusError, GloVe, KeyedVectors, StopTraining, Word2Vec
+from wordvane import (
+    DivergenceError,
+    EmptyCorpusError,
+    GloVe,
+    KeyedVectors,
+    SoftmaxSkipGram,
+    StopTraining,
+    Word2Vec,
+)
 from wordvane.models.callbacks import CallbackAny2Vec
 from wordvane.models.word2vec import LineSentence
 
@@ -25,6 +33,7 @@ MODELS = {
     "skip-gram": partial(Word2Vec, sg=1),
     "CBOW with hs": partial(Word2Vec, hs=1),
     "GloVe": partial(GloVe),
+    "softmax": partial(SoftmaxSkipGram),
 }
 
 

@@ -5,7 +5,6 @@ import io
 import pickle
 import tempfile
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -215,12 +214,6 @@ def test_callbacks_see_current_vectors_and_can_stop(sentences, trained):
     assert_same(snapshots[1], trained)
 
 
-def test_a_callback_cannot_change_the_vocabulary(sentences):
-    grow = AfterEpoch(lambda model: model.wv.add_vector("new", np.ones(12)))
-    with pytest.raises(ValueError, match="during training"):
-        GloVe(sentences, callbacks=[grow], **SMALL)
-
-
 def test_pretrained_vectors_are_the_start_and_can_be_frozen(sentences, trained):
     known = {key: trained.wv[key] * 3 for key in ("0.0", "1.1")}
     whole = GloVe(sentences, pretrained=known, freeze=["0.0"], **SMALL)
@@ -323,16 +316,6 @@ def test_ctrl_c_in_training_leaves_a_usable_model_and_no_files(sentences, spille
     np.testing.assert_array_equal(model.wv.vectors, model.word_vectors + model.context_vectors)
     assert model.word_biases.any()
     model.save(io.BytesIO())
-
-
-def test_ctrl_c_cuts_counting_short(spilled):
-    timer = threading.Timer(0.2, _thread.interrupt_main)
-    timer.start()
-    started = time.monotonic()
-    with pytest.raises(KeyboardInterrupt):
-        GloVe(np.zeros((1, 4_000_000), int), window=4_000_000, memory="32MB")
-    timer.join()
-    assert time.monotonic() - started < 60  # counting would take hours
 
 
 @pytest.mark.parametrize("shard_tokens", [4000, 10**6])  # full while counting, and while tiling

@@ -188,7 +188,10 @@ class Lane:
                 )
 
     def skip_gram_tree(self, centre):
-        near = self.kept.window(centre, next(self.radii))
+        left = right = next(self.radii)
+        if self.objective.shrink_windows and left % 2 and left ^ 2 <= self.objective.window:
+            right = left ^ 2
+        near = range(self.kept.window(centre, left).start, self.kept.window(centre, right).stop)
         context = self.words(i for i in near if i != centre)
         nodes, is_true = self.path(self.kept.words[centre])
         limit = self.plan.tree_step_limit * self.variety(near)

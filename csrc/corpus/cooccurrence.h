@@ -26,7 +26,7 @@ typedef struct {
     const double *weights; /* above 0, by distance - 1 */
     size_t left, right;    /* how far a window reaches */
     bool lower_only;       /* whether a row stops at the diagonal */
-    int cancelled;          /* starts at 0; only cooccurrence.c touches it, atomically */
+    int cancelled;         /* starts at 0; only cooccurrence.c touches it, atomically */
 } wv_shard;
 
 /* From any thread: makes counting end soon, with useless results. */

@@ -36,8 +36,11 @@ double wv_glove_sweep(const wv_glove *model, const wv_strip *const strips[2],
     wv_team *team = wv_team_start(WV_MIN(threads, model->blocks));
     double cost = 0;
     for (size_t side = 0; side < 2; side++) {
-        diagonal d = {.model = model, .kernels = WV_KERNELS(wv_glove, target), .shift = shift,
-                      .strips = strips[side], .strip_count = strip_counts[side],
+        diagonal d = {.model = model,
+                      .kernels = WV_KERNELS(wv_glove, target),
+                      .shift = shift,
+                      .strips = strips[side],
+                      .strip_count = strip_counts[side],
                       .owner_side = side};
         wv_team_run(team, model->blocks, sweep_tile, &d);
         for (size_t block = 0; block < model->blocks; block++) cost += d.costs[block];

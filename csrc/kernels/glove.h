@@ -45,11 +45,11 @@ WV_INLINE size_t glove_partner(const wv_quad *quads, int j) {
 WV_INLINE void glove_gather(glove_batch *batch, const wv_quad *quads, int count,
                             const wv_glove_scalars *partners) {
     memset(batch->weights, 0, GLOVE_BATCH * sizeof(float));
-    WV_UNROLL for (int q = 0; q < count / WV_QUAD; q++) {
+    WV_UNROLLED(q, count / WV_QUAD) {
         memcpy(batch->logs + q * WV_QUAD, quads[q].logs, sizeof quads->logs);
         memcpy(batch->weights + q * WV_QUAD, quads[q].weights, sizeof quads->weights);
     }
-    WV_UNROLL for (int j = 0; j < count; j++) {
+    WV_UNROLLED(j, count) {
         const wv_glove_scalars *partner = &partners[glove_partner(quads, j)];
         batch->biases[j] = partner->bias;
         batch->bias_squares[j] = partner->bias_squares;
@@ -61,7 +61,7 @@ WV_INLINE void glove_gather(glove_batch *batch, const wv_quad *quads, int count,
 
 WV_INLINE void glove_scatter(const glove_batch *batch, const wv_quad *quads, int count,
                              wv_glove_scalars *partners) {
-    WV_UNROLL for (int j = 0; j < count; j++) {
+    WV_UNROLLED(j, count) {
         wv_glove_scalars *partner = &partners[glove_partner(quads, j)];
         partner->bias = batch->biases[j];
         partner->bias_squares = batch->bias_squares[j];
@@ -72,11 +72,10 @@ WV_INLINE void glove_scatter(const glove_batch *batch, const wv_quad *quads, int
 
 WV_INLINE vec glove_dots(const float *owner, float *const *partners, int count, size_t dim) {
     vec sums[VEC_WIDTH];
-    WV_UNROLL for (int j = 0; j < VEC_WIDTH; j++) sums[j] = vec_zero();
+    WV_UNROLLED(j, VEC_WIDTH) sums[j] = vec_zero();
     for (size_t at = 0; at < dim; at += VEC_WIDTH) {
         vec u = vec_load(owner + at);
-        WV_UNROLL for (int j = 0; j < count; j++)
-            sums[j] = vec_fma(u, vec_load(partners[j] + at), sums[j]);
+        WV_UNROLLED(j, count) sums[j] = vec_fma(u, vec_load(partners[j] + at), sums[j]);
     }
     return vec_sums(sums);
 }
@@ -114,20 +113,20 @@ WV_INLINE void glove_step_partners(const glove_tile *t, glove_batch *batch, floa
 WV_INLINE float glove_move_vectors(const glove_batch *batch, float *owner, float *const *partners,
                                    int count, size_t dim) {
     vec to_owner[GLOVE_BATCH], to_partner[GLOVE_BATCH], norm = vec_zero();
-    WV_UNROLL for (int j = 0; j < count; j++) {
+    WV_UNROLLED(j, count) {
         to_owner[j] = vec_set(batch->owner_steps[j]);
         to_partner[j] = vec_set(batch->partner_steps[j]);
     }
     for (size_t at = 0; at < dim; at += VEC_WIDTH) {
         vec u = vec_load(owner + at), moved = u;
-        WV_UNROLL for (int j = 0; j < count; j++) {
+        WV_UNROLLED(j, count) {
             vec v = vec_load(partners[j] + at);
             vec_store(partners[j] + at, vec_fma(to_partner[j], u, v));
             moved = vec_fma(to_owner[j], v, moved);
         }
         /* A line of each upcoming partner for each line moved. */
         size_t within = at % WV_GLOVE_ALIGNMENT, first = within / VEC_WIDTH * GLOVE_FETCHES_PER_VEC;
-        WV_UNROLL for (size_t j = 0; j < GLOVE_FETCHES_PER_VEC; j++)
+        WV_UNROLLED(j, GLOVE_FETCHES_PER_VEC)
             wv_prefetch(batch->upcoming[first + j] + (at - within));
         vec_store(owner + at, moved);
         norm = vec_fma(moved, moved, norm);
@@ -139,8 +138,7 @@ WV_INLINE float glove_move_vectors(const glove_batch *batch, float *owner, float
 WV_INLINE vec glove_step(const glove_tile *t, glove_batch *batch, const wv_quad *quads, int count) {
     wv_glove_scalars *owner = &t->owners.scalars[quads->owner];
     float *u = t->owners.vectors + quads->owner * t->stride, *v[GLOVE_BATCH];
-    WV_UNROLL for (int j = 0; j < count; j++)
-        v[j] = t->partners.vectors + glove_partner(quads, j) * t->stride;
+    WV_UNROLLED(j, count) v[j] = t->partners.vectors + glove_partner(quads, j) * t->stride;
     glove_gather(batch, quads, count, t->partners.scalars);
     vec dots = glove_dots(u, v, count, t->dim);
     vec biases = vec_add(vec_set(owner->bias), vec_load(batch->biases));
@@ -157,7 +155,7 @@ WV_INLINE void glove_look_ahead(const glove_tile *t, glove_batch *batch, const w
                                 size_t left) {
     const wv_quad *soon[2] = {quads + WV_MIN(GLOVE_ROWS_AHEAD, left - 1),
                               quads + WV_MIN(GLOVE_ROWS_AHEAD + 1, left - 1)};
-    WV_UNROLL for (int j = 0; j < GLOVE_BATCH; j++) {
+    WV_UNROLLED(j, GLOVE_BATCH) {
         size_t slot = soon[j / WV_QUAD]->partners[j % WV_QUAD];
         batch->upcoming[j] = t->partners.vectors + slot * t->stride;
         wv_prefetch(t->partners.scalars + slot);
@@ -171,7 +169,8 @@ WV_INLINE void glove_look_ahead(const glove_tile *t, glove_batch *batch, const w
 
 static double glove_sweep(const wv_glove *model, wv_glove_block owners, wv_glove_block partners,
                           const wv_quad *quads, size_t count) {
-    glove_tile t = {owners, partners, model->dim, wv_round_up(model->dim, WV_GLOVE_ALIGNMENT),
+    glove_tile t = {owners,      partners,
+                    model->dim,  wv_round_up(model->dim, WV_GLOVE_ALIGNMENT),
                     model->rate, model->rate * model->rate / (float)model->dim};
     glove_batch batch = {0};
     for (int j = 0; j < VEC_WIDTH; j++) batch.bias_squares[j] = batch.vector_squares[j] = 1;

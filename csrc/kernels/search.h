@@ -30,8 +30,7 @@ WV_INLINE search_sums search_row_sums(const float *row, const float *query, size
     vec squares[2] = {vec_mul(tail, tail), vec_zero()};
     for (; k + VEC_WIDTH < last; k += 2 * VEC_WIDTH) {
         search_prefetch(row + k, 768);
-        WV_UNROLL
-        for (size_t half = 0; half < 2; half++) {
+        WV_UNROLLED(half, 2) {
             vec x = vec_load(row + k + half * VEC_WIDTH);
             dots[half] = vec_fma(x, vec_load(query + k + half * VEC_WIDTH), dots[half]);
             squares[half] = vec_fma(x, x, squares[half]);
@@ -71,8 +70,7 @@ static void search_code_dots(wv_search_codes codes, const float *query, float *s
     for (size_t first = 0; first < codes.rows; first += 4) {
         const int8_t *rows[4];
         vec dots[4];
-        WV_UNROLL
-        for (size_t i = 0; i < 4; i++) {
+        WV_UNROLLED(i, 4) {
             rows[i] = codes.codes + WV_MIN(first + i, codes.rows - 1) * codes.dim;
             dots[i] = vec_zero();
         }
@@ -81,13 +79,10 @@ static void search_code_dots(wv_search_codes codes, const float *query, float *s
             WV_UNROLL
             for (size_t part = 0; part < WV_CODE_STEP; part += VEC_WIDTH) {
                 vec q = vec_load(query + k + part);
-                WV_UNROLL
-                for (size_t i = 0; i < 4; i++)
-                    dots[i] = vec_fma(vec_load_int8(rows[i] + k + part), q, dots[i]);
+                WV_UNROLLED(i, 4) dots[i] = vec_fma(vec_load_int8(rows[i] + k + part), q, dots[i]);
             }
         }
-        WV_UNROLL
-        for (size_t i = 0; i < 4; i++)
+        WV_UNROLLED(i, 4)
             if (first + i < codes.rows)
                 scores[first + i] = vec_sum(dots[i]) * codes.scales[first + i];
     }
@@ -97,20 +92,17 @@ static void search_code_dots(wv_search_codes codes, const float *query, float *s
 static bool search_tile(const float *rows, size_t dim, const float *panel, const float *floors,
                         float *scores) {
     vec left[WV_SEARCH_TILE_ROWS], right[WV_SEARCH_TILE_ROWS];
-    WV_UNROLL
-    for (size_t i = 0; i < WV_SEARCH_TILE_ROWS; i++) left[i] = right[i] = vec_zero();
+    WV_UNROLLED(i, WV_SEARCH_TILE_ROWS) left[i] = right[i] = vec_zero();
     for (size_t k = 0; k < dim; k++, panel += 2 * VEC_WIDTH) {
         vec left_queries = vec_load(panel), right_queries = vec_load(panel + VEC_WIDTH);
-        WV_UNROLL
-        for (size_t i = 0; i < WV_SEARCH_TILE_ROWS; i++) {
+        WV_UNROLLED(i, WV_SEARCH_TILE_ROWS) {
             vec x = vec_set(rows[i * dim + k]);
             left[i] = vec_fma(x, left_queries, left[i]);
             right[i] = vec_fma(x, right_queries, right[i]);
         }
     }
     vec excess = vec_zero();
-    WV_UNROLL
-    for (size_t i = 0; i < WV_SEARCH_TILE_ROWS; i++) {
+    WV_UNROLLED(i, WV_SEARCH_TILE_ROWS) {
         excess = vec_max(excess, vec_max(vec_sub(left[i], vec_load(floors)),
                                          vec_sub(right[i], vec_load(floors + VEC_WIDTH))));
         vec_store(scores + 2 * i * VEC_WIDTH, left[i]);

@@ -8,12 +8,10 @@ WV_INLINE void softmax_tile(const wv_product *p, size_t row, size_t column) {
     float *product = p->product + row * p->stride + column;
     const float *left = p->left.values + row * p->left.row_step, *right = p->right + column;
     vec low[WV_SOFTMAX_TILE_ROWS], high[WV_SOFTMAX_TILE_ROWS];
-    WV_UNROLL
-    for (size_t i = 0; i < WV_SOFTMAX_TILE_ROWS; i++) low[i] = high[i] = vec_zero();
+    WV_UNROLLED(i, WV_SOFTMAX_TILE_ROWS) low[i] = high[i] = vec_zero();
     for (size_t k = 0; k < p->depth; k++, left += p->left.column_step, right += p->stride) {
         vec right_low = vec_load(right), right_high = vec_load(right + VEC_WIDTH);
-        WV_UNROLL
-        for (size_t i = 0; i < WV_SOFTMAX_TILE_ROWS; i++) {
+        WV_UNROLLED(i, WV_SOFTMAX_TILE_ROWS) {
             vec x = vec_set(left[i * p->left.row_step]);
             low[i] = vec_fma(x, right_low, low[i]);
             high[i] = vec_fma(x, right_high, high[i]);
@@ -45,8 +43,7 @@ WV_INLINE vec softmax_exp(vec x) {
     for (size_t k = 0; k < VEC_WIDTH; k++) power.bits[k] <<= 23;
     static const float taylor[] = {1.0f / 120, 1.0f / 24, 1.0f / 6, 0.5f, 1, 1};
     vec series = vec_set(1.0f / 720);
-    WV_UNROLL
-    for (size_t i = 0; i < 6; i++) series = vec_fma(series, r, vec_set(taylor[i]));
+    WV_UNROLLED(i, 6) series = vec_fma(series, r, vec_set(taylor[i]));
     return vec_mul(series, power.value);
 }
 

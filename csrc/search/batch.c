@@ -107,8 +107,12 @@ static void rank_shortlists(void *context, size_t query) {
 
 bool wv_search_many(wv_search_matrix matrix, wv_search_matrix queries, size_t count, wv_hit *hits,
                     wv_target target, size_t threads) {
-    batch job = {.kernels = WV_KERNELS(wv_search, target), .matrix = matrix, .queries = queries,
-                 .count = count, .shares = threads, .hits = hits};
+    batch job = {.kernels = WV_KERNELS(wv_search, target),
+                 .matrix = matrix,
+                 .queries = queries,
+                 .count = count,
+                 .shares = threads,
+                 .hits = hits};
     job.shortlist_length = WV_MIN(count + SPARE_PLACES, wv_ceil_div(matrix.rows, threads));
     job.padded_queries = wv_round_up(queries.rows, WIDEST_PANEL);
 

@@ -37,16 +37,18 @@ static void run(scan job, wv_task task, size_t rows, size_t threads) {
     wv_team_stop(team);
 }
 
-void wv_search_cosines(wv_search_matrix matrix, const float *query, float *scores,
-                       wv_target target, size_t threads) {
-    scan job = {.kernels = WV_KERNELS(wv_search, target), .matrix = matrix,
-                .query = query, .scores = scores};
+void wv_search_cosines(wv_search_matrix matrix, const float *query, float *scores, wv_target target,
+                       size_t threads) {
+    scan job = {.kernels = WV_KERNELS(wv_search, target),
+                .matrix = matrix,
+                .query = query,
+                .scores = scores};
     run(job, scan_floats, matrix.rows, threads);
 }
 
-void wv_search_code_dots(wv_search_codes codes, const float *query, float *scores,
-                         wv_target target, size_t threads) {
-    scan job = {.kernels = WV_KERNELS(wv_search, target), .codes = codes,
-                .query = query, .scores = scores};
+void wv_search_code_dots(wv_search_codes codes, const float *query, float *scores, wv_target target,
+                         size_t threads) {
+    scan job = {
+        .kernels = WV_KERNELS(wv_search, target), .codes = codes, .query = query, .scores = scores};
     run(job, scan_codes, codes.rows, threads);
 }

@@ -45,10 +45,18 @@ static void skipgram_against_noise(workspace *w, size_t first) {
     }
 }
 
+/* Odd radii swap, 1 with 3, 5 with 7 and so on. Each is as frequent as before, and the two sides of
+ * a window add up to whole tiles. */
+WV_INLINE uint32_t radius_opposite(const workspace *w, uint32_t radius) {
+    bool swaps = w->model->shrink_windows && radius % 2 && (radius ^ 2) <= w->model->window;
+    return swaps ? radius ^ 2 : radius;
+}
+
 /* The neighbours go four at a time against the centre word's path. */
 static void skipgram_against_tree(workspace *w, size_t centre) {
     uint32_t radius = next_radius(w);
-    size_t first = window_first(w, centre, radius), end = window_end(w, centre, radius);
+    size_t first = window_first(w, centre, radius);
+    size_t end = window_end(w, centre, radius_opposite(w, radius));
     size_t count = end - first - 1;
     if (!w->model->negative) w->predictions += (double)count;
     survey_words(w, first, end);

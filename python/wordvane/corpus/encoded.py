@@ -17,6 +17,8 @@ from wordvane._native.lexicon import Lexicon
 Tokens = NDArray[np.uint32]
 
 _SLICE_SIZE = 1 << 22
+_SMALL_CORPUS = 1 << 20
+_ROOMY_CAPACITY = 1 << 25  # tokens; pages that are never written cost nothing, and copies do
 _NO_LIMIT = 2**63 - 1
 
 
@@ -103,7 +105,7 @@ class CorpusBuilder:
         if end > len(self._buffer):
             # The budget, halved while that fits: the old and new copies together stay within it.
             capacity = self._capacity_limit
-            while capacity // 2 >= end:
+            while capacity // 2 >= (end if end <= _SMALL_CORPUS else max(end, _ROOMY_CAPACITY)):
                 capacity //= 2
             old, self._buffer = self._buffer, np.empty(capacity, np.uint32)
             self._buffer[:start] = old[:start]

@@ -115,14 +115,12 @@ class PMI(CountModel):
 
     def _train(self, corpus: EncodedCorpus, callbacks: Iterable[Any] = ()) -> None:
         def deliver(words: Floats, contexts: Floats) -> None:
-            if self.wv.index_to_key != keys:
-                raise ValueError("The vocabulary cannot change during training.")
             self.wv.vectors, self._contexts = words, contexts
 
         if self._locks() is not None:
             raise ValueError(f"{_NO_START} Set wv.vectors_lockf to 1.")
         self._follow_reordering()
-        keys, threads = list(self.wv.index_to_key), thread_count(self.workers)
+        threads = thread_count(self.workers)
         plan = Factorisation(self.vector_size, self.singular_exponent, self.seed, threads)
         bands = positive_pmi(self._every_words_counts(corpus), self.shift, self.smoothing)
         self._run(PmiMethod(bands, plan, deliver), callbacks, None)

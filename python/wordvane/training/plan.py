@@ -11,6 +11,7 @@ _ROUND_TOKENS = 100_000  # with two lanes
 _MIN_JOB_TOKENS = 500  # any fewer, and lanes spend their time waiting for each other
 _MIN_ROUNDS = 300  # in a whole run
 _ROUND_TOKENS_PER_WORD = 4
+_RUN_TOKENS_PER_REUSE = 70  # for each word of the vocabulary
 _USUAL_RATE = 0.025
 
 
@@ -33,7 +34,7 @@ def make_plan(run_tokens: int, words: int, workers: int, skip_gram: bool, rate: 
         lanes=lanes,
         job_size=job_size,
         noise_weight=_noise_weight(skip_gram, rate),
-        noise_reuse=min(1 + words // 1000, 16),  # fresh rows are cheap while all are in cache
+        noise_reuse=_noise_reuse(run_tokens, words),
         step_limit=leeway * (0.6 if skip_gram else 0.25),
         tree_step_limit=leeway * 0.6,
     )
@@ -44,6 +45,12 @@ def _noise_weight(skip_gram: bool, rate: float) -> float:
     if not skip_gram:
         return 0.625
     return max(1.0, 3.75 * _USUAL_RATE / max(rate, _USUAL_RATE))
+
+
+def _noise_reuse(run_tokens: int, words: int) -> int:
+    """Reuse saves trips to memory, but a short run would then draw each word too seldom."""
+    worth_it = 1 + words // 1000  # fresh rows are cheap while all are in cache
+    return max(1, min(run_tokens // (_RUN_TOKENS_PER_REUSE * words), worth_it, 16))
 
 
 def _lanes_and_job_size(
