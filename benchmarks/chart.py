@@ -20,8 +20,9 @@ def bar(top: int, width: float, colour: str, label: str) -> str:
 def main() -> None:
     rows = ROW.findall((DOCS / "benchmarks.md").read_text(encoding="utf-8"))
     scale = WIDEST / max(float(row[2]) for row in rows)
+    height = 40 + PAIR_HEIGHT * len(rows)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="660" height="{40 + PAIR_HEIGHT * len(rows)}"'
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="660" height="{height}"'
         ' font-family="sans-serif" font-size="13">',
         '<rect width="100%" height="100%" fill="white"/>',
         '<text x="10" y="22" font-weight="bold">Text to vectors: 17 million words, 2 cores</text>',

@@ -46,9 +46,9 @@ WV_INLINE unsigned wv_lowest_bit(uint64_t bits) {
 #endif
 
 /* A loop whose count is a constant once inlined, so that arrays indexed by it become registers. */
-#define WV_UNROLLED(i, count) \
-    WV_UNROLL                 \
-    for (int i = 0; i < (count); i++)
+// clang-format off
+#define WV_UNROLLED(i, count) WV_UNROLL for (int i = 0; i < (count); i++)
+// clang-format on
 
 WV_INLINE size_t wv_ceil_div(size_t n, size_t divisor) { return (n + divisor - 1) / divisor; }
 

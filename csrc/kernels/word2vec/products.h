@@ -92,11 +92,12 @@ WV_INLINE void exchange_row(exchange e, size_t j, size_t at, int span, vec_row *
 WV_INLINE void add_to_sinks(exchange e, vec_row *sums, size_t at, int span, const vec *mask) {
     WV_UNROLLED(i, e.width) {
         vec scale = vec_set(e.scales[i]), masked = mask ? vec_mul(scale, *mask) : scale;
-        float *sink = e.sinks[i] + at;
-        WV_UNROLL
-        for (int s = 0; s < span; s++, sink += VEC_WIDTH)
+        float *start = e.sinks[i] + at;
+        WV_UNROLLED(s, span) {
+            float *sink = start + s * VEC_WIDTH;
             vec_store(sink, e.sinks_are_empty ? vec_mul(scale, sums[s][i])
                                               : vec_fma(masked, sums[s][i], vec_load(sink)));
+        }
     }
 }
 
