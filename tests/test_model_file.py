@@ -212,3 +212,10 @@ def test_a_killed_save_leaves_a_whole_file(tmp_path):
     assert drafts, "no kill fell inside a save"
     for draft in drafts:
         draft.unlink()
+
+
+@pytest.mark.parametrize("kind", ["SaveLoad", "VocabularyModel"])
+def test_a_file_that_names_an_abstract_kind_is_refused(tmp_path, kind):
+    model_file.write(tmp_path / "forged", kind, model_file.Record())
+    with pytest.raises(model_file.ModelFileError, match="damaged"):
+        load_any(tmp_path / "forged")

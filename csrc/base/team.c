@@ -9,22 +9,17 @@
  * small task; yielding keeps the wait polite when cores are scarce. */
 enum { YIELDS_BEFORE_SLEEP = 2000 };
 
-typedef struct {
-    wv_team *team;
-    size_t rank;
-    thread_handle handle;
-} member;
-
+/* Tasks are numbered on from one run to the next. A run waits for its tasks, not for the helpers,
+ * so on a busy machine the caller does the work of any that have no core. */
 struct wv_team {
     monitor sleepers;
-    atomic_size_t runs_started; /* by the leader */
-    atomic_size_t runs_done;    /* summed over the helpers */
-    atomic_size_t next_task;
-    wv_task task; /* NULL tells the helpers to leave */
+    atomic_size_t offered, taken, done;
+    /* Of the current run. Whoever holds one of its tasks may read them. */
+    wv_task task; /* NULL tells a helper to leave */
     void *context;
-    size_t task_count;
+    size_t first_number;
     size_t helper_count;
-    member helpers[];
+    thread_handle helpers[];
 };
 
 static void await_count(wv_team *team, atomic_size_t *counter, size_t count) {
@@ -43,61 +38,66 @@ static void wake_sleepers(wv_team *team) {
     monitor_leave(&team->sleepers);
 }
 
-/* A thread's first task is always its rank, which keeps that task's data in its cache. */
-static void take_tasks(wv_team *team, size_t rank) {
-    for (size_t i = rank; i < team->task_count; i = atomic_fetch_add(&team->next_task, 1))
-        team->task(team->context, i);
+static bool take_task(wv_team *team, size_t *number) {
+    *number = atomic_load(&team->taken);
+    while (*number < atomic_load(&team->offered))
+        if (atomic_compare_exchange_weak(&team->taken, number, *number + 1)) return true;
+    return false;
+}
+
+static void do_task(wv_team *team, size_t number) {
+    team->task(team->context, number - team->first_number);
+    if (atomic_fetch_add(&team->done, 1) + 1 == atomic_load(&team->offered)) wake_sleepers(team);
 }
 
 THREAD_MAIN(help, argument) {
-    member *self = argument;
-    wv_team *team = self->team;
-    for (size_t run = 1;; run++) {
-        await_count(team, &team->runs_started, run);
-        if (!team->task) return 0;
-        take_tasks(team, self->rank);
-        size_t all_done = run * team->helper_count;
-        if (atomic_fetch_add(&team->runs_done, 1) + 1 == all_done) wake_sleepers(team);
+    wv_team *team = argument;
+    for (size_t number;;) {
+        if (!take_task(team, &number))
+            await_count(team, &team->offered, number + 1);
+        else if (team->task)
+            do_task(team, number);
+        else
+            return 0;
     }
 }
 
-static size_t start_run(wv_team *team, size_t count, wv_task task, void *context) {
+/* The first `kept` tasks are the caller's. */
+static size_t offer(wv_team *team, size_t count, size_t kept, wv_task task, void *context) {
     team->task = task;
     team->context = context;
-    team->task_count = count;
-    atomic_store(&team->next_task, team->helper_count + 1);
-    size_t run = atomic_fetch_add(&team->runs_started, 1) + 1;
+    team->first_number = atomic_fetch_add(&team->taken, kept);
+    atomic_fetch_add(&team->offered, count);
     wake_sleepers(team);
-    return run;
+    return team->first_number;
 }
 
 wv_team *wv_team_start(size_t threads) {
-    wv_team *team = threads > 1 ? calloc(1, sizeof *team + threads * sizeof(member)) : NULL;
+    wv_team *team = threads > 1 ? calloc(1, sizeof *team + threads * sizeof(thread_handle)) : NULL;
     if (!team) return NULL;
     team->sleepers = (monitor)MONITOR_INITIALIZER;
-    for (size_t rank = 1; rank < threads; rank++) {
-        member *helper = &team->helpers[rank - 1];
-        *helper = (member){.team = team, .rank = rank};
-        if (!thread_start(&helper->handle, help, helper)) break;
+    while (team->helper_count < threads - 1 &&
+           thread_start(&team->helpers[team->helper_count], help, team))
         team->helper_count++;
-    }
     return team;
 }
 
 void wv_team_run(wv_team *team, size_t count, wv_task task, void *context) {
-    if (!team) {
+    if (!team || count < 2) {
         for (size_t i = 0; i < count; i++) task(context, i);
         return;
     }
-    size_t run = start_run(team, count, task, context);
-    take_tasks(team, 0);
-    await_count(team, &team->runs_done, run * team->helper_count);
+    /* Task 0 is always the caller's, which keeps its data in one cache. */
+    size_t first = offer(team, count, 1, task, context), number = first;
+    do do_task(team, number);
+    while (take_task(team, &number));
+    await_count(team, &team->done, first + count);
 }
 
 void wv_team_stop(wv_team *team) {
     if (!team) return;
-    start_run(team, 0, NULL, NULL);
-    for (size_t i = 0; i < team->helper_count; i++) thread_join(team->helpers[i].handle);
+    offer(team, team->helper_count, 0, NULL, NULL);
+    for (size_t i = 0; i < team->helper_count; i++) thread_join(team->helpers[i]);
     monitor_destroy(&team->sleepers);
     free(team);
 }

@@ -19,6 +19,9 @@ __all__ = ["SaveLoad", "WrongKindError", "class_only", "load_any"]
 
 logger = logging.getLogger(__name__)
 
+# What a forged file can cause. RuntimeError covers abstract kinds, and nesting that is too deep.
+_MISFITS = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError, RuntimeError)
+
 
 class WrongKindError(ModelFileError, AttributeError):
     """A file holds another kind of model. gensim raises AttributeError for this."""
@@ -169,7 +172,7 @@ def _as_damage(name: str) -> Iterator[None]:
         yield
     except ModelFileError:
         raise
-    except (ValueError, TypeError, LookupError, AttributeError, *DECOMPRESSION_ERRORS) as error:
+    except (*_MISFITS, *DECOMPRESSION_ERRORS) as error:
         raise model_file.damaged(name, f"{type(error).__name__}: {error}") from error
 
 
