@@ -6,6 +6,7 @@ from libc.stdint cimport uint8_t, uint32_t
 from libc.string cimport memcpy
 
 import re
+import unicodedata
 
 WORD = re.compile(r"[^\W\d]+")
 
@@ -16,6 +17,7 @@ cdef enum:
 ctypedef struct Folded:
     char bytes[4]  # the character in lower case
     uint8_t length  # or one of the two above
+    uint8_t is_mark  # a combining mark, such as an accent or an Indic vowel
 
 # Filled from Python's own Unicode tables as characters are met. Unused pages cost no memory.
 cdef Folded folded[0x110000]
@@ -24,7 +26,8 @@ cdef Folded folded[0x110000]
 cdef int learn_character(uint32_t code) except -1:
     cdef bytes lower
     character = chr(code).lower()
-    if WORD.fullmatch(character):
+    folded[code].is_mark = unicodedata.category(chr(code)).startswith("M")
+    if folded[code].is_mark or WORD.fullmatch(character):
         lower = character.encode()
         memcpy(folded[code].bytes, <const char *>lower, min(len(lower), 4))
         folded[code].length = min(len(lower), 4)
@@ -54,7 +57,8 @@ cdef inline const Folded *read_character(const uint8_t **cursor) except NULL:
 
 
 cdef Py_ssize_t write_words(
-    const uint8_t *at, const uint8_t *end, double shortest, double longest, char *out
+    const uint8_t *at, const uint8_t *end, double shortest, double longest, bint keep_marks,
+    char *out,
 ) except -1:
     """`*end` is a NUL, which ends the last word."""
     cdef char *start = out
@@ -66,6 +70,8 @@ cdef Py_ssize_t write_words(
         word, characters = out, 0
         out += 1
         while (character := read_character(&at)).length != SEPARATOR:
+            if character.is_mark and not (keep_marks and characters):
+                break
             memcpy(out, character.bytes, 4)
             out += character.length
             characters += 1
@@ -79,11 +85,11 @@ cdef Py_ssize_t write_words(
     return out - start + (gap == b"\n")
 
 
-def plain_words(text, double shortest, double longest):
+def plain_words(text, double shortest, double longest, bint keep_marks):
     """The text's words in lower case, but not those of other lengths or that start with "_".
 
     Before each is a space, or a "\\n" if a line ended since the word before. A line end after the
-    last word is kept.
+    last word is kept. A combining mark ends a word, unless `keep_marks` is set.
     """
     if "Σ" in text or "İ" in text:  # one's lower case depends on its place; the other's is two
         text = text.lower()
@@ -94,7 +100,7 @@ def plain_words(text, double shortest, double longest):
     if out == NULL:
         raise MemoryError()
     try:
-        length = write_words(start, start + len(source), shortest, longest, out)
+        length = write_words(start, start + len(source), shortest, longest, keep_marks, out)
         return PyUnicode_DecodeUTF8(out, length, NULL)
     finally:
         PyMem_Free(out)

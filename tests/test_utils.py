@@ -2,7 +2,9 @@
 
 import io
 import lzma
+import re
 import sys
+import unicodedata
 
 import gensim.utils as theirs
 import pytest
@@ -54,11 +56,23 @@ def test_bytes_are_decoded_and_other_things_refused():
             simple_preprocess(doc)
 
 
+def words_with_marks(line, deacc=False, max_len=15):
+    line = theirs.deaccent(line.lower()) if deacc else unicodedata.normalize("NFC", line).lower()
+    marks = "".join(c for c in set(line) if unicodedata.category(c).startswith("M"))
+    words = re.findall(rf"[^\W\d](?:[^\W\d]|[a{marks}])*", line)
+    return [word for word in words if 2 <= len(word) <= max_len and word[0] != "_"]
+
+
+def test_raw_text_keeps_marks_in_their_words():
+    text = "हिन्दी भाषा, " + unicodedata.normalize("NFD", "Café naïve")
+    assert list(RawText(io.StringIO(text))) == [["हिन्दी", "भाषा", "café", "naïve"]]
+
+
 @settings(max_examples=200)
 @given(lines_of_text, st.booleans(), st.integers(1, 20), st.integers(1, 2))
-def test_raw_text_is_simple_preprocess_of_each_line(text, deacc, block_size, threads):
+def test_raw_text_splits_each_line(text, deacc, block_size, threads):
     lines = io.StringIO(text, newline=None)
-    expected = [words for line in lines if (words := theirs.simple_preprocess(line, deacc, 2, 4))]
+    expected = [words for line in lines if (words := words_with_marks(line, deacc, 4))]
     corpus = RawText(io.BytesIO(text.encode()), deacc=deacc, max_len=4)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text_module, "BLOCK_SIZE", block_size)
@@ -71,7 +85,8 @@ def test_real_text(shared_data, name):
         lines = [next(file) for _ in range(1000)]
     expected = [theirs.simple_preprocess(line) for line in lines]
     assert [simple_preprocess(line) for line in lines] == expected
-    assert read_natively(RawText(shared_data / name, limit=1000)) == [s for s in expected if s]
+    with_marks = list(filter(None, map(words_with_marks, lines)))
+    assert read_natively(RawText(shared_data / name, limit=1000)) == with_marks
 
 
 def test_raw_text_reads_a_folder_in_any_encoding(tmp_path):

@@ -59,16 +59,14 @@ def simple_preprocess(
     Words are those of `tokenize`, less any that start with "_". `deacc` removes accents. Bytes are
     read as UTF-8, skipping any that are not.
     """
-    return _words(to_unicode(doc, "utf8", "ignore"), deacc, min_len, max_len).split()
-
-
-def _words(text: str, deacc: bool, min_len: float, max_len: float) -> str:
-    return plain_words(deaccent(text.lower()) if deacc else text, min_len, max_len)
+    text = to_unicode(doc, "utf8", "ignore")
+    return plain_words(deaccent(text.lower()) if deacc else text, min_len, max_len, False).split()
 
 
 class RawText(TextCorpus):
     """Each line of a file, a folder's files or a stream, as `simple_preprocess` splits it.
 
+    Unlike there, combining marks stay in their words, and the text is normalised to NFC.
     A line with no words gives no sentence. `limit` is the number of lines to read from each file.
     """
 
@@ -93,7 +91,8 @@ class RawText(TextCorpus):
     def text_blocks(self) -> Iterator[str]:
         line_end = ""  # it belongs in the block of the word that follows it
         for block in self._lines().text_blocks():
-            text = _words(line_end + block, self.deacc, self.min_len, self.max_len)
+            text = deaccent(block.lower()) if self.deacc else unicodedata.normalize("NFC", block)
+            text = plain_words(line_end + text, self.min_len, self.max_len, True)
             line_end = "\n" if text.endswith("\n") else ""
             if text := text.removesuffix("\n"):
                 yield text

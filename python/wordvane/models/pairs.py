@@ -40,6 +40,9 @@ class SkipGramPairs:
         self._rows = corpus.lexicon.rows_in(self.key_to_index)
         require_pairs(corpus, self._rows)
 
+    def __repr__(self) -> str:
+        return f"SkipGramPairs<vocab={len(self.index_to_key)}, window={self._window}>"
+
     def __iter__(self) -> Iterator[tuple[Any, Any]]:
         keys = np.fromiter(self.index_to_key, object)
         for words, contexts in self.batches():
