@@ -15,7 +15,7 @@ test: $(VENV)/built $(VENV)/with-test
 lint: $(VENV)/built $(VENV)/with-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/cython-lint src/*.pyx src/*.pxd
+	PATH="$(abspath $(BIN)):$$PATH" cython-lint src/*.pyx src/*.pxd
 	$(BIN)/mypy
 
 # The sdist, a wheel built from it and repaired, and a trial of that wheel outside the checkout.
