@@ -19,6 +19,7 @@ from wordvane.corpus.encoded import CorpusBuilder, EncodedCorpus, Tokens
 from wordvane.corpus.readers import LineSentence, PathLineSentences, TextCorpus
 from wordvane.keys import is_integer_array
 from wordvane.progress import progress_bar
+from wordvane.threads import result_of
 
 DEFAULT_MEMORY = 2**30
 CHUNK_TOKENS = 1 << 17
@@ -155,9 +156,9 @@ def encode_blocks(
                 reader = readers.popleft()
             else:
                 reader, result = busy.popleft()
-                tokens = reader.share(result.result(), lexicon)
+                tokens = reader.share(result_of(result), lexicon)
             busy.append((reader, pool.submit(encode_block, reader.lexicon, block)))
             if tokens is not None:
                 yield tokens
         for reader, result in busy:
-            yield reader.share(result.result(), lexicon)
+            yield reader.share(result_of(result), lexicon)

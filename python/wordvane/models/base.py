@@ -47,6 +47,7 @@ class EmbeddingModel(VocabularyModel):
         """Takes a value for each `Setting` of the class from `settings`, such as `locals()`."""
         for name in setting_names(type(self)):
             setattr(self, name, settings[name])
+        self.comment = settings.get("comment")
         self._callbacks = _checked_callbacks(callbacks)
         self.wv = KeyedVectors(self.vector_size)
         self.raw_vocab = {}

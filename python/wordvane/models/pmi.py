@@ -75,7 +75,6 @@ class PMI(CountModel):
         memory: int | str = DEFAULT_MEMORY,
     ) -> None:
         self._set_up(locals(), callbacks)
-        self.comment = comment
         if sentences is None and corpus_file is None:
             self._refuse_without_corpus(trim_rule, None, None)
             return

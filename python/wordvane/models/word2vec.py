@@ -126,7 +126,7 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
     ) -> None:
         _refuse_unknown(unknown)
         self._set_up(locals(), callbacks)
-        self.comment, self.batch_words, self.null_word = comment, batch_words, null_word
+        self.batch_words, self.null_word = batch_words, null_word
         if sentences is None and corpus_file is None:
             self._refuse_without_corpus(trim_rule, pretrained, checkpoint)
             return
