@@ -48,21 +48,30 @@ def run_wordvane(corpus: Path, vectors: Path, **settings: Any) -> Run:
         return child.submit(train_wordvane, corpus, vectors, settings).result()
 
 
-def run_stanford(build: Path, corpus: Path, folder: Path, workers: int) -> Run:
+def run_stanford(
+    build: Path,
+    corpus: Path,
+    folder: Path,
+    workers: int,
+    vector_size: int = 100,
+    window: int = 10,
+    epochs: int = 15,
+) -> Run:
     def step(command: str, source: Path, target: str) -> Any:
         program, *options = command.split()
         with source.open("rb") as stdin, (folder / target).open("wb") as stdout:
             streams = {"stdin": stdin, "stdout": stdout, "stderr": subprocess.DEVNULL}
             return run_child([build / program, *options], cwd=folder, **streams)
 
+    cooccur = f"cooccur -vocab-file vocab.txt -window-size {window} -memory 4"
     counting = [
         step("vocab_count -min-count 5", corpus, "vocab.txt"),
-        step("cooccur -vocab-file vocab.txt -window-size 10 -memory 4", corpus, "counts.bin"),
+        step(cooccur, corpus, "counts.bin"),
         step("shuffle -memory 4 -seed 1", folder / "counts.bin", "shuffled.bin"),
     ]
     options = (
         "-input-file shuffled.bin -vocab-file vocab.txt -save-file vectors -seed 1 "
-        f"-vector-size 100 -x-max 10 -iter 15 -threads {workers}"
+        f"-vector-size {vector_size} -x-max 10 -iter {epochs} -threads {workers}"
     )
     training = run_child([build / "glove", *options.split()], cwd=folder, stderr=subprocess.STDOUT)
     counting_seconds = sum(program.seconds for program in counting)
