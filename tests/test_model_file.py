@@ -7,15 +7,18 @@ import random
 import subprocess
 import sys
 import tracemalloc
+import zlib
 
 import numpy as np
 import pytest
 import safetensors.numpy
+import smart_open.compression
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
-from wordvane.formats import model_file
+from wordvane._native import checksum
+from wordvane.formats import model_file, pipeline
 from wordvane.formats.atomic import atomic_write
 from wordvane.formats.keys import pack_keys, unpack_keys
 from wordvane.formats.model_file import ModelFileError, Record
@@ -107,8 +110,47 @@ def test_mapping_that_cannot_work_is_refused(kv, tmp_path):
         KeyedVectors.load(tmp_path / "m.gz", mmap="w+")
 
 
-def test_no_second_copy_of_the_matrix(tmp_path):
-    kv = KeyedVectors.from_arrays(range(500), np.ones((500, 10_000), np.float32))
+@pytest.mark.parametrize("length", [0, 7, 4799, 4800, 4801, 4803, 21_184, 21_185, 100_003])
+def test_checksums_are_zlibs(length):
+    data = np.random.default_rng(length).bytes(length)
+    assert checksum.crc32(data) == zlib.crc32(data)
+    assert checksum.crc32(data, 0x9E3779B9) == zlib.crc32(data, 0x9E3779B9)
+    assert checksum.combine(zlib.crc32(b"ab"), zlib.crc32(data), length) == zlib.crc32(b"ab" + data)
+
+
+@pytest.mark.parametrize("positional", [True, False])
+def test_arrays_of_many_pieces(tmp_path, monkeypatch, positional):
+    monkeypatch.setattr(model_file, "_CHUNK_BYTES", 6000)
+    monkeypatch.setattr(pipeline, "_PIECE_BYTES", 7001)
+    for name in [] if positional else ["pwrite", "preadv"]:
+        monkeypatch.delattr(os, name, raising=False)
+    values = np.random.default_rng(0).random((301, 70))
+    record = Record({}, {"plain": values, "strided": values.T[::2], "short": np.arange(3)})
+    path, handle = tmp_path / "m", io.BytesIO()
+    for target in (path, handle):
+        model_file.write(target, "Test", record)
+    data = bytearray(path.read_bytes())
+    assert data == handle.getvalue()
+    assert np.frombuffer(data[-16:], "<u4")[1] == zlib.crc32(values)
+    arrays = model_file.read(path)[1].arrays
+    assert all(np.array_equal(arrays[name], array) for name, array in record.arrays.items())
+    data[100_000] ^= 1
+    path.write_bytes(data)
+    with pytest.raises(ModelFileError, match="checksum of plain"):
+        model_file.read(path)
+
+
+def test_a_compressor_registered_with_smart_open_is_used(kv, tmp_path, monkeypatch):
+    registry = smart_open.compression._COMPRESSOR_REGISTRY
+    monkeypatch.setitem(registry, ".mine", registry[".gz"])
+    kv.save(tmp_path / "m.mine")
+    assert (tmp_path / "m.mine").read_bytes().startswith(b"\x1f\x8b")
+    assert KeyedVectors.load(tmp_path / "m.mine").index_to_key == kv.index_to_key
+
+
+def test_no_second_copy_of_the_matrix(tmp_path, monkeypatch):
+    monkeypatch.setattr(pipeline, "_MOST_THREADS", 2)  # each holds a chunk
+    kv = KeyedVectors.from_arrays(range(1000), np.ones((1000, 10_000), np.float32))
     kv.save(tmp_path / "m")
 
     def peak(action):

@@ -1,36 +1,92 @@
 """Writing a file whole or not at all."""
 
 import errno
+import io
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, TypeVar
 
-from wordvane.formats.streams import PathOrHandle, binary_handle
+from wordvane._native import disk
+from wordvane.formats.pipeline import map_blocks
+from wordvane.formats.streams import PathOrHandle, binary_handle, is_plain_path, open_by_extension
+
+Result = TypeVar("Result")
+
+_WRITE_BACK_BYTES = 1 << 23
 
 
 @contextmanager
-def atomic_write(target: PathOrHandle, append: bool = False) -> Iterator[IO[bytes]]:
+def atomic_write(target: PathOrHandle, append: bool = False, size: int = 0) -> Iterator[IO[bytes]]:
     """A binary stream whose bytes replace `target` when the block ends without an error.
 
     The extension chooses the compression. File objects, pipes and URLs cannot be replaced, so
-    they are written directly.
+    they are written directly. `size` is that of the whole file, if it is known.
     """
     if not isinstance(target, str | os.PathLike):
         yield binary_handle(target, "write")
         return
-    import smart_open
-
     name, mode = os.fspath(target), "ab" if append else "wb"
     path = Path(name.removeprefix("file://")).expanduser()
     if "://" in name.removeprefix("file://") or (path.exists() and not path.is_file()):
-        with smart_open.open(name, mode) as stream:
+        with open_by_extension(name, mode) as stream:
             yield stream
     else:
-        with _replacement(path, append) as draft, smart_open.open(str(draft), mode) as stream:
+        with _replacement(path, append) as draft, _open_draft(str(draft), mode, size) as stream:
             yield stream
+
+
+def _open_draft(name: str, mode: str, size: int) -> Any:
+    if not is_plain_path(name):
+        return open_by_extension(name, mode)
+    file = _EagerFile(name, mode)
+    if size >= _WRITE_BACK_BYTES:
+        disk.reserve(file.fileno(), size)
+    return io.BufferedWriter(file)
+
+
+class _EagerFile(io.FileIO):
+    """Sets the disk to work on what has been written, so that little is left for the last flush."""
+
+    _unsent = 0
+
+    def write(self, data: Any, /) -> int:
+        written = super().write(data)
+        self._unsent += written
+        if self._unsent >= _WRITE_BACK_BYTES:
+            disk.start_writing_back(self.fileno())
+            self._unsent = 0
+        return written
+
+
+def write_in_pieces(
+    stream: IO[bytes], offsets: Sequence[int], make: Callable[[int], tuple[memoryview, Result]]
+) -> Iterator[tuple[int, Result]]:
+    """Writes pieces that `make` gives on threads, and yields each one's length and other result.
+
+    The piece for an offset must end at the next. In a new draft of `atomic_write`, the thread that
+    makes a piece also writes it, while it is still in that core's cache.
+    """
+    file = getattr(stream, "raw", None)
+    if not (isinstance(file, _EagerFile) and file.mode == "wb" and hasattr(os, "pwrite")):
+        for piece, result in map_blocks(make, offsets):
+            stream.write(piece)
+            yield len(piece), result
+        return
+    origin = stream.tell()
+
+    def write_piece(offset: int) -> tuple[int, Result]:
+        (piece, result), written = make(offset), 0
+        while written < len(piece):
+            written += os.pwrite(file.fileno(), piece[written:], origin + offset + written)
+        if offset:  # a lone piece can wait for the last flush
+            disk.start_writing_back(file.fileno())
+        return written, result
+
+    yield from map_blocks(write_piece, offsets)
+    stream.seek(0, os.SEEK_END)
 
 
 @contextmanager

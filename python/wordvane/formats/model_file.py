@@ -7,15 +7,16 @@ the safetensors package, which can neither stream to a file object nor map a Num
 
 import json
 import math
-import zlib
 from dataclasses import dataclass, field
 from typing import IO, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.formats.atomic import atomic_write
-from wordvane.formats.streams import PathOrHandle, bytes_left, name_of, open_for_reading, read_into
+from wordvane._native.checksum import combine, crc32
+from wordvane.formats.atomic import atomic_write, write_in_pieces
+from wordvane.formats.pipeline import read_in_pieces
+from wordvane.formats.streams import PathOrHandle, bytes_left, name_of, open_for_reading
 
 FORMAT_VERSION = 1
 START_BYTES = 16  # enough to tell one kind of file from another
@@ -23,7 +24,7 @@ MapMode = Literal["r", "c"] | None
 
 _CHECKSUMS = "__crc32__"
 _MAX_HEADER_BYTES = 100_000_000  # safetensors' own limit
-_CHUNK_BYTES = 1 << 20
+_CHUNK_BYTES = 1 << 21
 _DTYPES: dict[str, np.dtype[Any]] = {"BOOL": np.dtype(bool)} | {
     f"{kind.upper()}{8 * size}": np.dtype(f"<{kind}{size}")
     for kind, sizes in [("f", (2, 4, 8)), ("i", (1, 2, 4, 8)), ("u", (1, 2, 4, 8))]
@@ -72,9 +73,10 @@ def write(target: PathOrHandle, kind: str, record: Record) -> None:
     arrays = dict(sorted(record.arrays.items(), key=lambda item: -item[1].itemsize))
     tensors = [_Tensor(name, a.dtype.newbyteorder("<"), a.shape) for name, a in arrays.items()]
     header = _format_header(kind, record.meta, [*tensors, _checksum_tensor(len(tensors))])
-    with atomic_write(target) as stream:
+    size = 8 + len(header) + sum(t.nbytes for t in [*tensors, _checksum_tensor(len(tensors))])
+    with atomic_write(target, size=size) as stream:
         stream.write(len(header).to_bytes(8, "little") + header)
-        checksums = [zlib.crc32(header)]
+        checksums = [crc32(header)]
         checksums += [_write_array(stream, arrays[t.name], t.dtype) for t in tensors]
         stream.write(np.array(checksums, "<u4").tobytes())
 
@@ -111,14 +113,25 @@ def _plain_number(value: object) -> Any:
 
 def _write_array(stream: IO[bytes], array: NDArray[Any], dtype: np.dtype[Any]) -> int:
     rows = np.atleast_1d(array)
-    step = max(1, _CHUNK_BYTES // max(1, rows[:1].nbytes))
-    checksum = 0
-    for start in range(0, len(rows), step):
+    row_bytes = max(1, rows[:1].nbytes)
+    step = max(1, _CHUNK_BYTES // row_bytes)
+
+    def copy_chunk(offset: int) -> tuple[memoryview, int]:
         # A copy, so that the checksum matches even if another thread is changing the array.
-        chunk = rows[start : start + step].astype(dtype, copy=False).tobytes()
-        checksum = zlib.crc32(chunk, checksum)
-        stream.write(chunk)
+        start = offset // row_bytes
+        chunk = _bytes_of(np.array(rows[start : start + step], dtype, order="C"))
+        return chunk, crc32(chunk)
+
+    checksum = 0
+    for length, part in write_in_pieces(
+        stream, range(0, rows.nbytes, step * row_bytes), copy_chunk
+    ):
+        checksum = combine(checksum, part, length)
     return checksum
+
+
+def _bytes_of(array: NDArray[Any]) -> memoryview:
+    return array.reshape(-1).view(np.uint8).data
 
 
 def check_map_mode(mmap: object) -> None:
@@ -152,7 +165,7 @@ def read_stream(stream: IO[bytes], start: bytes, name: str, mmap: MapMode) -> tu
         raise OSError(f"Cannot map {name}, which is not a plain local file. Use mmap=None.")
 
     arrays: dict[str, NDArray[Any]] = {}
-    checksums: list[int | None] = [zlib.crc32(header)]
+    checksums: list[int | None] = [crc32(header)]
     for tensor in tensors:
         if mmap and len(tensor.shape) > 1 and tensor.nbytes:
             arrays[tensor.name], checksum = _map_array(stream, tensor, mmap), None
@@ -213,11 +226,9 @@ def _map_array(stream: IO[bytes], tensor: _Tensor, mode: Literal["r", "c"]) -> N
 
 def _read_array(stream: IO[bytes], tensor: _Tensor, name: str) -> tuple[NDArray[Any], int]:
     array = np.empty(tensor.shape, tensor.dtype)
-    data = array.reshape(-1).view(np.uint8).data
-    checksum = 0
-    for start in range(0, len(data), _CHUNK_BYTES):
-        chunk = data[start : start + _CHUNK_BYTES]
-        if read_into(stream, chunk) < len(chunk):
-            raise damaged(name, f"it ends inside {tensor.name}")
-        checksum = zlib.crc32(chunk, checksum)
+    checksum, unread = 0, tensor.nbytes
+    for part, length in read_in_pieces(stream, _bytes_of(array), lambda p: (crc32(p), len(p))):
+        checksum, unread = combine(checksum, part, length), unread - length
+    if unread:
+        raise damaged(name, f"it ends inside {tensor.name}")
     return array, checksum

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 import stat
+import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,6 +12,8 @@ from typing import IO, Any
 
 PathOrHandle = str | os.PathLike[str] | IO[bytes]
 DECOMPRESSION_ERRORS = (EOFError, zlib.error, gzip.BadGzipFile)
+
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 
 
 def name_of(source: PathOrHandle) -> str:
@@ -30,16 +33,31 @@ def binary_handle(handle: Any, method: str) -> IO[bytes]:
     return checked
 
 
+def is_plain_path(name: str) -> bool:
+    """Whether smart_open would just open it. Importing smart_open takes longer than most files."""
+    registry = sys.modules.get("smart_open.compression")  # a program may have added to it
+    extensions = _COMPRESSED if registry is None else tuple(registry.get_supported_extensions())
+    return ":" not in os.path.splitdrive(name)[1] and not name.lower().endswith(extensions)
+
+
 @contextmanager
 def open_for_reading(source: PathOrHandle) -> Iterator[IO[bytes]]:
     """The source's bytes, decompressed as its extension says. A file object is left open."""
     if not isinstance(source, str | os.PathLike):
         yield binary_handle(source, "read")
-        return
+    elif is_plain_path(name := os.fspath(source)):
+        with open(os.path.expanduser(name), "rb") as stream:
+            yield stream
+    else:
+        with open_by_extension(name, "rb") as stream:
+            yield stream
+
+
+def open_by_extension(name: str, mode: str) -> Any:
+    """Opens a URL or a compressed file."""
     import smart_open
 
-    with smart_open.open(os.fspath(source), "rb") as stream:
-        yield stream
+    return smart_open.open(name, mode)
 
 
 def bytes_left(stream: IO[bytes]) -> int | None:

@@ -81,7 +81,7 @@ class KeyedVectors(VectorQueries, SaveLoad):
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
 
     def _to_record(self) -> Record:
-        used = len(self._keyed_rows())
+        keys, used = self.index_to_key, len(self._keyed_rows())
         arrays = {"vectors": self.vectors, "vectors_lockf": np.asarray(self.vectors_lockf)}
         record = Record({"attributes": list(self.expandos)}, arrays)
         for number, column in enumerate(map(np.asarray, self.expandos.values())):
@@ -90,7 +90,7 @@ class KeyedVectors(VectorQueries, SaveLoad):
             else:
                 record.add(f"attribute{number}", pack_keys(column.tolist()))
         record.add("extras", plain_attributes(self, _is_extra))
-        return record.add("keys", pack_keys(self.index_to_key[:used]))
+        return record.add("keys", pack_keys(keys if used == len(keys) else keys[:used]))
 
     @classmethod
     def _from_record(cls, record: Record) -> Self:
