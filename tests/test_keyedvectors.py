@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from wordvane.models.keyedvectors import KeyedVectors, pseudorandom_weak_vector
+from wordvane.vectors import columns
 
 
 @pytest.fixture
@@ -158,3 +159,11 @@ def test_weak_vectors_depend_only_on_their_seed():
     first, again, other = (pseudorandom_weak_vector(50, seed) for seed in "aab")
     assert np.array_equal(first, again) and not np.array_equal(first, other)
     assert abs(first).max() <= 0.01
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+def test_starting_rows_are_gensims_however_they_are_split(monkeypatch, threads):
+    monkeypatch.setattr(columns, "_VALUES_PER_TASK", 101)
+    monkeypatch.setattr(columns, "_VALUES_PER_BLOCK", 33)
+    expected = (np.random.default_rng(5).random((90, 7), np.float32) * 2 - 1) / 7
+    assert np.array_equal(columns.uniform_rows(5, 3, 87, 7, threads), expected[3:])

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import parameters
+from wordvane.cores import thread_count
 from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.formats.model_file import Record
 from wordvane.limits import MAX_NEGATIVE, MAX_WINDOW
@@ -13,6 +14,7 @@ from wordvane.models.base import EmbeddingModel, trainable
 from wordvane.models.settings import Setting
 from wordvane.training import sampling, tree
 from wordvane.training.word2vec import Matrix, Weights
+from wordvane.vectors.columns import uniform_rows
 
 _OUTPUT_ARRAYS = ("syn1neg", "syn1", "_tree")
 _SAMPLE_INT_SCALE = 2**32 - 1  # gensim's unit for a word's chance of being kept
@@ -41,15 +43,7 @@ class Word2VecWeights(EmbeddingModel):
     _sample_used: float | None = None  # for the "sample_int" attribute of wv
 
     def _initial_vectors(self, first: int, count: int) -> Matrix:
-        """Uniform within 1 / vector_size of zero, bit for bit as gensim draws them."""
-        skipped = first * self.vector_size
-        random = np.random.Generator(np.random.PCG64(self.seed).advance(skipped // 2))
-        random.random(skipped % 2, np.float32)
-        vectors = random.random((count, self.vector_size), np.float32)
-        vectors *= 2
-        vectors -= 1
-        vectors /= self.vector_size
-        return vectors
+        return uniform_rows(self.seed, first, count, self.vector_size, thread_count(self.workers))
 
     def _vocabulary_changed(self, added: Vocabulary, update: bool) -> None:
         if update:  # as in gensim, its words are subsampled by the new corpus's counts alone
@@ -102,9 +96,9 @@ class Word2VecWeights(EmbeddingModel):
             )
         if len(rows) == len(self.wv):
             return rows
-        extended = np.zeros((len(self.wv), self.vector_size), np.float32)
-        extended[: len(rows)] = rows
-        return extended
+        if not len(rows):
+            return np.zeros((len(self.wv), self.vector_size), np.float32)
+        return self.wv._headroom.resized(name, rows.astype(np.float32, copy=False), len(self.wv))
 
     def _weights(self) -> Weights:
         """The model's arrays, after making any that C cannot train into float32 copies."""

@@ -2,10 +2,14 @@
 
 import weakref
 from collections.abc import Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+_VALUES_PER_TASK = 1 << 20
+_VALUES_PER_BLOCK = 1 << 16  # scaled while they are still in the cache
 
 
 class Headroom:
@@ -43,6 +47,28 @@ def object_column(values: Sequence[Any] | NDArray[Any]) -> NDArray[np.object_]:
     return np.fromiter(values, object, len(values))
 
 
+def uniform_rows(
+    seed: int | None, first: int, count: int, width: int, threads: int = 1
+) -> NDArray[np.float32]:
+    """`count` rows from row `first` on of what gensim draws: uniform within 1 / width of zero."""
+    values = np.empty(count * width, np.float32)
+
+    def fill(start: int) -> None:
+        skipped, part = first * width + start, values[start : start + _VALUES_PER_TASK]
+        random = np.random.Generator(np.random.PCG64(seed).advance(skipped // 2))
+        random.random(skipped % 2, np.float32)  # a step of the generator makes two values
+        for offset in range(0, len(part), _VALUES_PER_BLOCK):
+            block = part[offset : offset + _VALUES_PER_BLOCK]
+            random.random(dtype=np.float32, out=block)
+            block -= 0.5
+            block /= width / 2
+
+    starts = range(0, len(values), _VALUES_PER_TASK)
+    with ThreadPoolExecutor(threads, "wordvane-start") as pool:
+        list((pool.map if threads > 1 and len(starts) > 1 else map)(fill, starts))
+    return values.reshape(count, width)
+
+
 def pseudorandom_rows(
     target_shape: tuple[int, int],
     prior_vectors: NDArray[Any] | None = None,
@@ -52,10 +78,7 @@ def pseudorandom_rows(
     """A matrix that starts with `prior_vectors`, and is elsewhere uniform in ±1 / its width."""
     if prior_vectors is not None and prior_vectors.shape == target_shape:
         return prior_vectors
-    rows = np.random.default_rng(seed).random(target_shape, np.float32).astype(dtype, copy=False)
-    rows *= 2
-    rows -= 1
-    rows /= target_shape[1]
+    rows = uniform_rows(seed, 0, *target_shape).astype(dtype, copy=False)
     if prior_vectors is not None:
         kept = prior_vectors[: len(rows)]
         rows[: len(kept), : kept.shape[1]] = kept
