@@ -8,6 +8,7 @@ also finds, since so little text answers no analogies. The other rows check that
 """
 
 import argparse
+import compileall
 import logging
 import re
 import tempfile
@@ -15,6 +16,7 @@ from pathlib import Path
 
 import gensim
 
+import wordvane
 from common import describe_machine, print_header, print_row
 from rows import files, queries, text, training, vocabulary
 from rows.contest import duration, run
@@ -55,6 +57,7 @@ def main() -> None:
     if arguments.list:
         print(*names, sep="\n")
         return
+    compileall.compile_dir(wordvane.__path__[0], quiet=2)  # as pip would have, in a checkout
     logging.disable(logging.WARNING)
     scaled = f"; sizes times {arguments.scale:g}" if arguments.scale != 1 else ""
     print(f"{describe_machine()}; gensim {gensim.__version__}{scaled}")

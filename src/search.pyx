@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from cython cimport floating
-from libc.math cimport INFINITY, sqrt
 from libc.stdint cimport INT32_MAX, int8_t, int32_t
 
 from targets cimport wv_target
@@ -30,7 +28,7 @@ cdef extern from "search/search.h" nogil:
         size_t dim
 
     void wv_rank_scores(const float *scores, size_t rows, wv_hit *best, size_t count)
-    void wv_search_cosines(wv_search_matrix, const float *, float *, wv_target, size_t)
+    void wv_search_cosines(wv_search_matrix, wv_search_matrix, float *, wv_target, size_t)
     void wv_search_code_dots(wv_search_codes, const float *, float *, wv_target, size_t)
     bint wv_search_many(wv_search_matrix, wv_search_matrix, size_t, wv_hit *, wv_target, size_t)
 
@@ -52,15 +50,16 @@ cdef check_ranking(Py_ssize_t count, Py_ssize_t rows):
         raise ValueError(f"Cannot rank the best {count} of {rows} rows.")
 
 
-def cosines(const float[:, ::1] rows, const float[::1] query, float[::1] scores, size_t threads):
-    """scores[i] = query . rows[i] / |rows[i]|"""
+def cosines(const float[:, ::1] rows, const float[:, ::1] queries, size_t threads):
+    """queries[q] . rows[i] / |rows[i]|, at [q, i]."""
     cdef wv_target target = cpu.target()
-    cdef wv_search_matrix matrix = as_matrix(rows)
-    check_lengths(query.shape[0], rows.shape[1])
-    if scores.shape[0] != rows.shape[0]:
-        raise ValueError("There must be one score for each row.")
+    cdef wv_search_matrix matrix = as_matrix(rows), asked = as_matrix(queries)
+    check_lengths(queries.shape[1], rows.shape[1])
+    result = np.empty((asked.rows, matrix.rows), np.float32)
+    cdef float[:, ::1] scores = result
     with nogil:
-        wv_search_cosines(matrix, &query[0], &scores[0], target, threads)
+        wv_search_cosines(matrix, asked, &scores[0, 0], target, threads)
+    return result
 
 
 def code_dots(
@@ -108,60 +107,4 @@ def nearest_many(
         )
     if not allocated:
         raise MemoryError("Not enough memory to search. Ask for fewer neighbours.")
-    return result
-
-
-cdef double dot(const floating[::1] a, const floating[::1] b) noexcept:
-    """Summed in double, where no float32 overflows, and in four parts that need not wait."""
-    cdef double[4] parts = [0, 0, 0, 0]
-    cdef Py_ssize_t size = a.shape[0], start, k
-    for start in range(0, size - 3, 4):
-        for k in range(4):
-            parts[k] += <double>a[start + k] * b[start + k]
-    for k in range(size - size % 4, size):
-        parts[0] += <double>a[k] * b[k]
-    return (parts[0] + parts[1]) + (parts[2] + parts[3])
-
-
-cdef double unit_scale(double squares) noexcept:
-    return 1 / sqrt(squares) if 0 < squares < INFINITY else 1
-
-
-def cosine(const float[::1] a, const float[::1] b):
-    """The cosine of two vectors. 0 if either is zero."""
-    check_lengths(a.shape[0], b.shape[0])
-    cdef double squares = dot(a, a) * dot(b, b)
-    return dot(a, b) / sqrt(squares) if squares != 0 else 0.0
-
-
-cdef void scale_to_unit(floating[::1] vector) noexcept:
-    cdef const floating[::1] values = vector
-    cdef double scale = unit_scale(dot(values, values))
-    cdef Py_ssize_t k
-    for k in range(vector.shape[0]):
-        vector[k] = <floating>(vector[k] * scale)
-
-
-def normalize(vector):
-    """Scales a float32 or float64 vector to unit length, in place."""
-    if vector.itemsize == 4:  # Cython's own dispatch takes longer than the work
-        scale_to_unit[float](vector)
-    else:
-        scale_to_unit[double](vector)
-
-
-def weighted_sum(const double[:, ::1] rows, list weights not None, bint at_unit_length):
-    """The sum of weights[i] * rows[i]."""
-    if len(weights) != rows.shape[0]:
-        raise ValueError("There must be one weight for each row.")
-    result = np.zeros(rows.shape[1])
-    cdef double[::1] total = result
-    cdef double weight
-    cdef Py_ssize_t i, k
-    for i in range(rows.shape[0]):
-        weight = weights[i]
-        if at_unit_length:
-            weight *= unit_scale(dot(rows[i], rows[i]))
-        for k in range(rows.shape[1]):
-            total[k] += weight * rows[i, k]
     return result

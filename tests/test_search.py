@@ -22,10 +22,11 @@ def plain_cosines(rows, query):
 @pytest.mark.parametrize("dim", SIZES)
 def test_cosines(simd_target, dim):
     rows, query = random_rows(4100, dim), search.unit(random_rows(1, dim, 1)[0])
-    scores = np.empty(len(rows), np.float32)
-    native.cosines(rows, query, scores, 3)
+    [scores] = native.cosines(rows, query[np.newaxis], 3)
     np.testing.assert_allclose(scores, plain_cosines(rows, query), atol=1e-6)
     assert np.array_equal(scores[5:9], search.cosines(rows[5:9], query))
+    assert np.array_equal(scores[7:8], search.cosines(rows[7:8], query))
+    assert np.array_equal(native.cosines(rows, np.stack([-query, query]), 2), [-scores, scores])
 
 
 @pytest.mark.parametrize("scale", [1e-40, 1e-25, 1e25, 1e37])

@@ -19,7 +19,7 @@ LIBRARIES = (gensim, wordvane)
 Call = Callable[[], Any]
 Judge = Callable[[Any, Any], str]  # from the peer's result and wordvane's
 
-SHORTEST_TIMING = 0.02  # seconds; quicker calls are timed in a loop
+SHORTEST_TIMING = 0.04  # seconds; quicker calls are timed in a loop
 PATIENCE = 3.0  # seconds a row may spend on repeats
 MOST_TURNS = 5
 

@@ -3,6 +3,8 @@
 
 #include "search/search.h"
 
+enum { SEARCH_STREAMS = 4 };
+
 typedef struct {
     double dot, squares;
 } search_sums;
@@ -21,41 +23,59 @@ static search_sums search_sums_in_double(const float *row, const float *query, s
     return sums;
 }
 
-/* row . query and row . row, in one pass over the row. */
-WV_INLINE search_sums search_row_sums(const float *row, const float *query, size_t dim) {
-    if (dim < VEC_WIDTH) return search_sums_in_double(row, query, dim);
-    size_t last = dim - VEC_WIDTH, k = 0;
-    vec tail = vec_mul(vec_load(row + last), vec_tail_mask(dim));
-    vec dots[2] = {vec_mul(tail, vec_load(query + last)), vec_zero()};
-    vec squares[2] = {vec_mul(tail, tail), vec_zero()};
-    for (; k + VEC_WIDTH < last; k += 2 * VEC_WIDTH) {
-        search_prefetch(row + k, 768);
-        WV_UNROLLED(half, 2) {
-            vec x = vec_load(row + k + half * VEC_WIDTH);
-            dots[half] = vec_fma(x, vec_load(query + k + half * VEC_WIDTH), dots[half]);
-            squares[half] = vec_fma(x, x, squares[half]);
+/* row . query and row . row, in one pass over `count` rows that are `gap` floats apart. */
+WV_INLINE void search_row_sums(int count, const float *row, size_t gap, const float *query,
+                               size_t dim, search_sums *sums) {
+    vec dots[SEARCH_STREAMS], squares[SEARCH_STREAMS];
+    size_t last = dim - VEC_WIDTH;
+    WV_UNROLLED(i, count) dots[i] = squares[i] = vec_zero();
+    if (dim >= VEC_WIDTH) { /* a shorter row is summed in double, below */
+        for (size_t k = 0; k < last; k += VEC_WIDTH) {
+            vec q = vec_load(query + k);
+            WV_UNROLLED(i, count) {
+                search_prefetch(row + i * gap + k, 512);
+                vec x = vec_load(row + i * gap + k);
+                dots[i] = vec_fma(x, q, dots[i]);
+                squares[i] = vec_fma(x, x, squares[i]);
+            }
+        }
+        WV_UNROLLED(i, count) {
+            vec x = vec_mul(vec_load(row + i * gap + last), vec_tail_mask(dim));
+            dots[i] = vec_fma(x, vec_load(query + last), dots[i]);
+            squares[i] = vec_fma(x, x, squares[i]);
         }
     }
-    if (k < last) {
-        vec x = vec_load(row + k);
-        dots[1] = vec_fma(x, vec_load(query + k), dots[1]);
-        squares[1] = vec_fma(x, x, squares[1]);
+    WV_UNROLLED(i, count) {
+        sums[i] = (search_sums){vec_sum(dots[i]), vec_sum(squares[i])};
+        bool fits_float = sums[i].squares > 1e-30 && sums[i].squares < 1e30;
+        if (!fits_float) sums[i] = search_sums_in_double(row + i * gap, query, dim);
     }
-    search_sums sums = {vec_sum(vec_add(dots[0], dots[1])),
-                        vec_sum(vec_add(squares[0], squares[1]))};
-    bool fits_float = sums.squares > 1e-30 && sums.squares < 1e30;
-    return fits_float ? sums : search_sums_in_double(row, query, dim);
 }
 
+/* The scores of the rows at first, first + gap, and so on. */
+WV_INLINE void search_score_rows(int count, wv_search_matrix matrix, size_t first, size_t gap,
+                                 const float *query, float *scores) {
+    search_sums sums[SEARCH_STREAMS];
+    search_row_sums(count, matrix.values + first * matrix.dim, gap * matrix.dim, query, matrix.dim,
+                    sums);
+    WV_UNROLLED(i, count)
+        scores[first + i * gap] =
+            sums[i].squares == 0 ? 0.0f : (float)(sums[i].dot / sqrt(sums[i].squares));
+}
+
+/* Reading several parts of the matrix at once keeps more loads in flight than one part can. */
 static void search_cosines(wv_search_matrix matrix, const float *query, float *scores) {
-    for (size_t i = 0; i < matrix.rows; i++) {
-        search_sums sums = search_row_sums(matrix.values + i * matrix.dim, query, matrix.dim);
-        scores[i] = sums.squares == 0 ? 0.0f : (float)(sums.dot / sqrt(sums.squares));
-    }
+    size_t part = matrix.rows / SEARCH_STREAMS;
+    for (size_t i = 0; i < part; i++)
+        search_score_rows(SEARCH_STREAMS, matrix, i, part, query, scores);
+    for (size_t i = part * SEARCH_STREAMS; i < matrix.rows; i++)
+        search_score_rows(1, matrix, i, 0, query, scores);
 }
 
 static bool search_unit_row(const float *row, size_t dim, float *unit) {
-    double length = sqrt(search_row_sums(row, row, dim).squares);
+    search_sums sums;
+    search_row_sums(1, row, 0, row, dim, &sums);
+    double length = sqrt(sums.squares);
     if (length > 0 && length < INFINITY) {
         double scale = 1 / length;
         for (size_t k = 0; k < dim; k++) unit[k] = (float)(row[k] * scale);

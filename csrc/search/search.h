@@ -20,10 +20,10 @@ typedef struct {
 
 enum { WV_CODE_STEP = 16, WV_SEARCH_TILE_ROWS = 6 };
 
-/* scores[i] = query . row_i / |row_i|, or 0 for a zero row. A score depends only on its row and
- * the query, never on where the row is or on the number of threads. */
-void wv_search_cosines(wv_search_matrix matrix, const float *query, float *scores, wv_target target,
-                       size_t threads);
+/* scores[q][i] = query_q . row_i / |row_i|, or 0 for a zero row. A score depends only on its row
+ * and its query, never on where the row is or on the number of threads. */
+void wv_search_cosines(wv_search_matrix matrix, wv_search_matrix queries, float *scores,
+                       wv_target target, size_t threads);
 
 /* scores[i] = query . codes[i] * scales[i] */
 void wv_search_code_dots(wv_search_codes codes, const float *query, float *scores, wv_target target,

@@ -10,6 +10,7 @@ from typing import Any, Protocol, cast
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wordvane._native import vector_math
 from wordvane.models.vector_table import Key, VectorTable
 from wordvane.vectors import search
 
@@ -57,9 +58,9 @@ class VectorQueries(VectorTable):
         if isinstance(term, np.ndarray):
             vector = self._checked(term)
         else:
-            rows.add(self.get_index(term))
-            vector = self.get_vector(term, norm=True)
-        if not np.isfinite(vector).all():
+            rows.add(row := self.get_index(term))
+            vector = search.unit(self.vectors[row])
+        if not vector_math.is_finite(vector):
             which = "A query vector" if vector is term else f"The vector of {term!r}"
             raise ValueError(f"{which} holds NaN or infinity, so it has no neighbours.")
         return vector
@@ -71,6 +72,9 @@ class VectorQueries(VectorTable):
         if not terms:
             raise ValueError("A query needs at least one positive or negative key or vector.")
         rows: set[int] = set()
+        term, weight = terms[0]
+        if len(terms) == 1 and weight == 1 and not isinstance(term, np.ndarray):
+            return self._term_vector(term, rows).astype(np.float32, copy=False), rows
         total = np.zeros(self.vector_size)
         for term, weight in terms:
             if not math.isfinite(weight):
@@ -195,12 +199,13 @@ class VectorQueries(VectorTable):
         excluded: set[int] = set()
         vectors, rows = self._scope(0, restrict_vocab, None)
         towards, away = (
-            [search.cosines(vectors, self._term_vector(t, excluded)) for t in self._terms(terms)]
+            [self._term_vector(term, excluded) for term in self._terms(terms)]
             for terms in (positive, negative)
         )
         if not towards:
             raise ValueError("most_similar_cosmul needs at least one positive key or vector.")
-        scores = search.cosmul(towards, away)
+        cosines = search.cosines_of_each(vectors, np.array(towards + away))
+        scores = search.cosmul(cosines[: len(towards)], cosines[len(towards) :])
         return scores if topn is None else self._ranked(rows, scores, excluded, topn)
 
     def most_similar_to_given(self, key1: Key, keys_list: Iterable[Key]) -> Key:
@@ -290,9 +295,17 @@ class VectorQueries(VectorTable):
         shares = [1.0] * len(keys) if weights is None else np.asarray(weights, float).tolist()
         if len(shares) != len(keys):
             raise ValueError(f"There are {len(keys)} keys but {len(shares)} weights.")
+        total, total_share = self._weighted_sum(keys, shares, pre_normalize, ignore_missing)
+        mean = search.unit(total) if post_normalize else total / (total_share or 1)
+        return mean.astype(self.vectors.dtype)
+
+    def _weighted_sum(
+        self, keys: list[Any], shares: list[float], as_units: bool, ignore_missing: bool
+    ) -> tuple[NDArray[Any], float]:
+        """The sum over the vectors and the keys that are present, and the size of their shares."""
         rows, row_shares, given, total_share = [], [], [], 0.0
         for key, share in zip(keys, shares, strict=True):
-            if isinstance(key, np.ndarray):
+            if type(key) is not str and isinstance(key, np.ndarray):
                 given.append(share * self._checked(key))
             elif (row := self.get_index(key, -1 if ignore_missing else None)) >= 0:
                 rows.append(row)
@@ -300,9 +313,8 @@ class VectorQueries(VectorTable):
             else:
                 continue
             total_share += abs(share)
-        total = sum(given, search.weighted_sum(self.vectors, rows, row_shares, pre_normalize))
-        mean = search.unit(total) if post_normalize else total / (total_share or 1)
-        return mean.astype(self.vectors.dtype)
+        total = sum(given, vector_math.weighted_sum(self.vectors, rows, row_shares, as_units))
+        return total, total_share
 
     def wmdistance(
         self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True

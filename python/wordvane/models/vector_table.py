@@ -68,7 +68,7 @@ class VectorTable:
         return table
 
     def _set_keys(self, keys: list[Key]) -> None:
-        rows = dict(zip(keys, range(len(keys)), strict=True))
+        rows = {key: row for row, key in enumerate(keys)}
         if len(rows) < len(keys):
             repeated = next(key for row, key in enumerate(keys) if rows[key] != row)
             raise ValueError(f"Keys must be distinct, and {repeated!r} is repeated.")
@@ -124,6 +124,8 @@ class VectorTable:
 
     def _is_one_key(self, value: object) -> bool:
         """Tells a key from a collection of keys. A tuple is a key only if it is present."""
+        if (kind := type(value)) is str or kind is list:
+            return kind is str
         if isinstance(value, tuple | frozenset):
             try:
                 return value in self.key_to_index
@@ -161,10 +163,12 @@ class VectorTable:
 
     def get_vector(self, key: Key, norm: bool = False) -> NDArray[Any]:
         """The vector of `key`, read-only. With `norm`, it is scaled to unit length."""
-        vector: NDArray[Any] = self.vectors[self.get_index(key)]
+        row = self.key_to_index.get(key)
+        vector: NDArray[Any] = self.vectors[self.get_index(key) if row is None else row]
         if norm:
             vector = search.unit(vector)
-        vector.setflags(write=False)
+        # write=False. Naming it would take as long as the lookup.
+        vector.setflags(False)  # type: ignore[call-arg]
         return vector
 
     @property

@@ -13,6 +13,7 @@ from wordvane.keys import check_sentence
 from wordvane.models.context_model import ContextModel
 from wordvane.models.word2vec_weights import Word2VecWeights
 from wordvane.training.sampling import noise_weights
+from wordvane.vectors import search
 
 logger = logging.getLogger(__name__)
 
@@ -52,12 +53,11 @@ class Predictions(Word2VecWeights):
         self._fit_outputs()
         vectors = self.wv[context]
         scores = self.syn1neg @ (vectors.mean(axis=0) if self.cbow_mean else vectors.sum(axis=0))
-        chances = np.exp(scores - scores.max())
-        chances /= chances.sum()
-        count = min(max(topn, 0), len(chances))
-        best = np.argpartition(-chances, count - 1)[:count]
-        best = best[np.argsort(-chances[best], kind="stable")]
-        return [(self.wv.index_to_key[row], float(chances[row])) for row in best]
+        best = search.best(scores, topn)
+        scores -= scores.max()
+        chances = np.exp(scores, out=scores)[best] / scores.sum()
+        keys = [self.wv.index_to_key[row] for row in best]
+        return list(zip(keys, chances.tolist(), strict=True))
 
     def score(
         self,

@@ -39,7 +39,9 @@ def solve_by_multiplication(vectors: NDArray[Any], triples: NDArray[np.int64], c
     step = max(1, 2**24 // max(1, len(vectors)))
     for start in range(0, len(triples), step):
         block = triples[start : start + step]
-        cosines = {r: search.cosines(vectors, search.unit(vectors[r])) for r in np.unique(block)}
+        rows = np.unique(block)
+        queries = np.array([search.unit(vector) for vector in vectors[rows]])
+        cosines = dict(zip(rows, search.cosines_of_each(vectors, queries), strict=True))
         for a, b, c in block:
             yield search.best(search.cosmul([cosines[b], cosines[c]], [cosines[a]]), count)
 

@@ -4,16 +4,19 @@ A zero vector has a cosine of 0 with everything. A row that holds NaN is nobody'
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._native import search as native
+from wordvane._native import vector_math
 from wordvane.cores import thread_count
 
 Floats = NDArray[np.float32]
+
+unit = vector_math.unit
 
 _FLOAT32 = np.dtype(np.float32)
 _BLOCK_VALUES = 1 << 20  # how much of a matrix is converted at a time
@@ -29,11 +32,17 @@ def row_blocks(vectors: NDArray[Any]) -> Iterator[slice]:
     return (slice(start, start + step) for start in range(0, len(vectors), step))
 
 
-def _float_blocks(vectors: NDArray[Any]) -> Iterator[tuple[slice, Floats]]:
-    """The matrix as C reads it: whole if it already is so, or else converted a block at a time."""
+def _is_native(vectors: NDArray[Any]) -> bool:
+    """Whether C can read the matrix as it is."""
     if vectors.ndim != 2:
         raise ValueError(f"Expected a matrix of vectors, not the shape {vectors.shape}.")
-    if vectors.dtype == _FLOAT32 and vectors.flags.c_contiguous and vectors.flags.aligned:
+    flags = vectors.flags
+    return vectors.dtype == _FLOAT32 and flags.c_contiguous and flags.aligned
+
+
+def _float_blocks(vectors: NDArray[Any]) -> Iterator[tuple[slice, Floats]]:
+    """The matrix as C reads it: whole if it already is so, or else converted a block at a time."""
+    if _is_native(vectors):
         yield slice(0, len(vectors)), vectors
     else:
         yield from ((rows, _floats(vectors[rows])) for rows in row_blocks(vectors))
@@ -64,13 +73,6 @@ def norms(vectors: NDArray[Any]) -> NDArray[Any]:
     return _lengths(vectors).astype(_float_type(vectors))
 
 
-def unit(vector: NDArray[Any]) -> NDArray[Any]:
-    """`vector` at unit length: float32 if it was, or else float64."""
-    result = np.array(vector, None if vector.dtype == _FLOAT32 else np.float64)
-    native.normalize(result)
-    return result
-
-
 def unit_rows(vectors: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray[Any]:
     """Each row at unit length."""
     lengths = _lengths(vectors)
@@ -78,13 +80,6 @@ def unit_rows(vectors: NDArray[Any], out: NDArray[Any] | None = None) -> NDArray
     out = np.empty(vectors.shape, _float_type(vectors)) if out is None else out
     np.multiply(vectors, 1 / lengths[:, np.newaxis], out=out)
     return out
-
-
-def weighted_sum(
-    vectors: NDArray[Any], rows: list[int], weights: list[float], normalize: bool
-) -> NDArray[np.float64]:
-    """The sum of some rows, each times its weight, and first at unit length if `normalize`."""
-    return native.weighted_sum(np.ascontiguousarray(take(vectors, rows), float), weights, normalize)
 
 
 def take(vectors: NDArray[Any], rows: list[int]) -> NDArray[Any]:
@@ -96,18 +91,27 @@ def take(vectors: NDArray[Any], rows: list[int]) -> NDArray[Any]:
 
 def cosine(a: NDArray[Any], b: NDArray[Any]) -> np.float32:
     """The cosine of two vectors."""
-    return np.float32(native.cosine(_floats(a), _floats(b)))
+    return np.float32(vector_math.cosine(_floats(a), _floats(b)))
 
 
 def cosines(vectors: NDArray[Any], query: NDArray[Any]) -> Floats:
     """query . row / |row| for each row: the cosines, if `query` has unit length."""
-    scores, query = np.empty(len(vectors), np.float32), _floats(query)
-    for rows, block in _float_blocks(vectors):
-        native.cosines(block, query, scores[rows], scan_threads(block.nbytes))
+    scores: Floats = cosines_of_each(vectors, query[np.newaxis])[0]
     return scores
 
 
-def cosmul(towards: list[Floats], away: list[Floats]) -> Floats:
+def cosines_of_each(vectors: NDArray[Any], queries: NDArray[Any]) -> Floats:
+    """A row of `cosines` for each query, from one pass over the matrix."""
+    queries = _floats(queries)
+    if _is_native(vectors):
+        return native.cosines(vectors, queries, scan_threads(vectors.nbytes))
+    scores = np.empty((len(queries), len(vectors)), np.float32)
+    for rows, block in _float_blocks(vectors):
+        scores[:, rows] = cosines_of_each(block, queries)
+    return scores
+
+
+def cosmul(towards: Iterable[Floats], away: Iterable[Floats]) -> Floats:
     """3CosMul: cosines moved into 0..1, the product of one list over that of the other."""
     above, below = (math.prod((1 + c) / 2 for c in terms) for terms in (towards, away))
     return np.asarray(above / (below + 1e-6), np.float32)
