@@ -20,6 +20,7 @@ cdef extern from "corpus/tokenizer.h" nogil:
     wv_lexicon *wv_lexicon_new(uint64_t seed)
     void wv_lexicon_free(wv_lexicon *lexicon)
     size_t wv_lexicon_size(const wv_lexicon *lexicon)
+    size_t wv_lexicon_bytes(const wv_lexicon *lexicon)
     wv_word wv_lexicon_word(const wv_lexicon *lexicon, size_t id)
     bint wv_lexicon_encode(wv_lexicon *lexicon, const wv_word *words, size_t count, uint32_t *ids)
     ptrdiff_t wv_tokenize(wv_lexicon *lexicon, const char *text, size_t length, uint32_t *tokens)

@@ -14,8 +14,8 @@ from libc.stdint cimport int64_t, uint32_t
 from libc.string cimport memcpy
 
 from corpus cimport (
-    WV_LEXICON_BATCH, WV_SENTENCE_START, wv_lexicon, wv_lexicon_encode, wv_lexicon_free,
-    wv_lexicon_new, wv_lexicon_size, wv_lexicon_word, wv_tokenize, wv_word,
+    WV_LEXICON_BATCH, WV_SENTENCE_START, wv_lexicon, wv_lexicon_bytes, wv_lexicon_encode,
+    wv_lexicon_free, wv_lexicon_new, wv_lexicon_size, wv_lexicon_word, wv_tokenize, wv_word,
 )
 
 import os
@@ -94,6 +94,10 @@ cdef class Lexicon:
     def __len__(self):
         return wv_lexicon_size(self.table)
 
+    @property
+    def nbytes(self):
+        return wv_lexicon_bytes(self.table)
+
     cdef int encode(self, Batch *batch, size_t count, uint32_t *ids) except -1 nogil:
         return 0 if wv_lexicon_encode(self.table, batch.words, count, ids) else out_of_room()
 
@@ -110,16 +114,6 @@ cdef class Lexicon:
 
     def keys_at(self, const int64_t[:] ids):
         return [self.key(ids[i]) for i in range(ids.shape[0])]
-
-    def rows_in(self, key_to_index):
-        """For each id, its key's value in the mapping, or -1."""
-        rows = np.empty(len(self), np.int32)
-        cdef int[::1] view = rows
-        cdef Py_ssize_t i
-        find = key_to_index.get
-        for i in range(view.shape[0]):
-            view[i] = find(self.key(i), -1)
-        return rows
 
     def adopt(self, Lexicon other, size_t first):
         """The ids, here, of another lexicon's strings and integers from its id `first` on."""
@@ -216,7 +210,7 @@ cdef class Lexicon:
 cdef class SentenceEncoder:
     """Iterates over arrays of tokens, of about `chunk_size` each, for an iterable of sentences."""
 
-    cdef Lexicon lexicon
+    cdef public Lexicon lexicon  # may be replaced between chunks
     cdef object sentences
     cdef uint32_t[::1] tokens
     cdef Py_ssize_t chunk_size, size, sentence_count

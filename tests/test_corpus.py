@@ -17,7 +17,8 @@ from hypothesis import strategies as st
 
 from wordvane._native.tokens import ID_MASK, SENTENCE_START
 from wordvane.corpus import encoding, text
-from wordvane.corpus.encoding import ReadOptions, choose_corpus, encode
+from wordvane.corpus.encoded import ReadOptions
+from wordvane.corpus.encoding import choose_corpus, encode
 from wordvane.corpus.readers import BrownCorpus, LineSentence, PathLineSentences, Text8Corpus
 from wordvane.limits import MAX_WORD_LENGTH
 
@@ -28,7 +29,7 @@ CLEAN = "the cat sat\non the café mat\nдом кот\n"
 
 
 def decoded(corpus):
-    keys, sentences = corpus.keys(), []
+    keys, sentences = corpus.segments[0].words.keys(), []
     for token in corpus.tokens.tolist():
         if token & SENTENCE_START:
             sentences.append([])
@@ -43,7 +44,7 @@ def read(source, threads=3, **options):
 def assert_encodes(corpus, sentences):
     assert decoded(corpus) == [sentence for sentence in sentences if sentence]
     counts = Counter(chain.from_iterable(sentences))
-    assert list(zip(corpus.keys(), corpus.counts.tolist(), strict=True)) == list(counts.items())
+    assert list(corpus.segments[0].words.as_dict().items()) == list(counts.items())
     assert corpus.sentence_count == len(sentences)
 
 
@@ -104,7 +105,7 @@ def test_numeric_arrays_give_integer_keys(dtype, monkeypatch):
     walks = np.random.default_rng(0).integers(100, size=(7, 40)).T
     for corpus in (walks.astype(dtype), list(walks.astype(dtype))):
         assert_encodes(read(corpus), walks.tolist())
-        assert {type(key) for key in read(corpus).keys()} == {int}  # noqa: SIM118
+        assert {type(key) for key in read(corpus).segments[0].words.as_dict()} == {int}
 
 
 def test_tensors_give_their_values():
@@ -215,16 +216,16 @@ def test_a_flood_of_white_space_is_not_a_long_word():
 def test_corpus_past_the_memory_budget_is_the_same(topic_sentences, monkeypatch):
     monkeypatch.setattr(encoding, "CHUNK_TOKENS", 500)
     spilled = read(topic_sentences, memory=10_000)
-    assert spilled.mapping is not None
+    assert not spilled.tokens.flags.writeable
     assert_encodes(spilled, topic_sentences)
 
 
 def test_full_disk_names_the_remedy(topic_sentences, monkeypatch):
     class FullDisk(io.BytesIO):
-        def write(self, data):
+        def writelines(self, data):
             raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(tempfile, "TemporaryFile", FullDisk)
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda dir: FullDisk())
     with pytest.raises(OSError, match=r"No space.*TMPDIR"):
         read(topic_sentences, memory=10_000)
 

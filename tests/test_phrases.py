@@ -11,7 +11,8 @@ from tqdm import tqdm
 
 from wordvane import Word2Vec
 from wordvane._native.tokens import ID_MASK, SENTENCE_START
-from wordvane.corpus.encoding import ReadOptions, encode
+from wordvane.corpus.encoded import ReadOptions
+from wordvane.corpus.encoding import encode
 from wordvane.corpus.readers import LineSentence
 from wordvane.models import phrases as ours
 from wordvane.models.phrases import ENGLISH_CONNECTOR_WORDS, FrozenPhrases, Phrases
@@ -50,7 +51,7 @@ def towns():
 def read_natively(corpus, **options):
     """The sentences that a model sees."""
     encoded = encode(corpus, ReadOptions(**options))
-    keys, sentences = encoded.keys(), []
+    keys, sentences = encoded.segments[0].words.keys(), []
     for token in encoded.tokens.tolist():
         if token & SENTENCE_START:
             sentences.append([])
@@ -155,8 +156,7 @@ def test_a_sentence_longer_than_any_step_with_long_runs_of_connectors():
 
 def test_merging_carries_on_across_chunks(towns):
     encoded = encode(towns[[["new", "york", "is"] * 600_000]], ReadOptions())
-    assert encoded.keys() == ["new_york", "is"]
-    assert encoded.counts.tolist() == [600_000, 600_000]
+    assert encoded.segments[0].words.as_dict() == {"new_york": 600_000, "is": 600_000}
 
 
 def test_vocab_is_a_live_mapping(towns):

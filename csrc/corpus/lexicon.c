@@ -153,6 +153,11 @@ void wv_lexicon_free(wv_lexicon *lexicon) {
 
 size_t wv_lexicon_size(const wv_lexicon *lexicon) { return lexicon->size; }
 
+size_t wv_lexicon_bytes(const wv_lexicon *lexicon) {
+    size_t text = lexicon->starts[lexicon->size];
+    return (sizeof(slot) << lexicon->slot_bits) + lexicon->size * sizeof(size_t) + text;
+}
+
 wv_word wv_lexicon_word(const wv_lexicon *lexicon, size_t id) {
     const size_t *start = &lexicon->starts[id];
     return (wv_word){lexicon->text + start[0], start[1] - start[0]};

@@ -19,6 +19,7 @@ wv_lexicon *wv_lexicon_new(uint64_t seed);
 void wv_lexicon_free(wv_lexicon *lexicon);
 
 size_t wv_lexicon_size(const wv_lexicon *lexicon);
+size_t wv_lexicon_bytes(const wv_lexicon *lexicon); /* of memory in use */
 
 /* Valid until the next word is added. */
 wv_word wv_lexicon_word(const wv_lexicon *lexicon, size_t id);

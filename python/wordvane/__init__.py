@@ -17,6 +17,7 @@ from wordvane.models import (
     cooccurrence,
     skipgram_pairs,
 )
+from wordvane.models.corpus import Corpus
 from wordvane.models.indexer import Int8Indexer
 from wordvane.training.loop import StopTraining
 from wordvane.training.method import DivergenceError
@@ -27,6 +28,7 @@ __all__ = [
     "PMI",
     "ContextModel",
     "Cooccurrence",
+    "Corpus",
     "DivergenceError",
     "EmptyCorpusError",
     "FrozenPhrases",

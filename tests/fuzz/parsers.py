@@ -21,7 +21,8 @@ import numpy as np
 with atheris.instrument_imports(include=["wordvane"]):
     from wordvane import GloVe, KeyedVectors, ModelFileError, Phrases, VectorFileError, Word2Vec
     from wordvane.corpus import text
-    from wordvane.corpus.encoding import ReadOptions, encode
+    from wordvane.corpus.encoded import ReadOptions
+    from wordvane.corpus.encoding import encode
     from wordvane.corpus.readers import LineSentence
     from wordvane.formats import model_file
     from wordvane.models.saveload import load_any

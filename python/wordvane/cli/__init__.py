@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from wordvane import __version__
-from wordvane.cli import demo, evaluate, files, queries, train
+from wordvane.cli import corpora, demo, evaluate, files, queries, train
 from wordvane.cli.console import Parser, describe_error, say
 from wordvane.training.method import DivergenceError
 
@@ -25,7 +25,7 @@ def build_parser() -> Parser:
     parser = Parser(prog="wordvane", description="Train word vectors, and query and draw them.")
     parser.add_argument("--version", action="version", version=f"wordvane {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND")
-    for module in (train, queries, evaluate, files, demo):
+    for module in (train, corpora, queries, evaluate, files, demo):
         module.add_commands(commands)
     return parser
 

@@ -3,6 +3,7 @@
 import argparse
 import inspect
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -76,22 +77,24 @@ _GROUPS: dict[str, dict[str, tuple[str | None, str]]] = {
         "progress": (_SWITCH, "show a bar; by default, only in a terminal"),
     },
 }
-OPTIONS = [name for group in _GROUPS.values() for name in group]
+OPTIONS = {name: option for group in _GROUPS.values() for name, option in group.items()}
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
-    defaults = {name: model.defaults() for name, model in MODELS.items()}
     for heading, options in _GROUPS.items():
-        group = parser.add_argument_group(heading)
-        for name, (metavar, meaning) in options.items():
-            about = meaning + _defaults_note(name, defaults)
-            if metavar is _SWITCH:
-                group.add_argument(
-                    option_for(name), action=argparse.BooleanOptionalAction, help=about
-                )
-            else:
-                kind = number if metavar == _NUMBER else str
-                group.add_argument(option_for(name), type=kind, metavar=metavar, help=about)
+        add_options(parser.add_argument_group(heading), options)
+
+
+def add_options(parser: argparse._ActionsContainer, names: Iterable[str]) -> None:
+    defaults = {name: model.defaults() for name, model in MODELS.items()}
+    for name in names:
+        metavar, meaning = OPTIONS[name]
+        about = meaning + _defaults_note(name, defaults)
+        if metavar is _SWITCH:
+            parser.add_argument(option_for(name), action=argparse.BooleanOptionalAction, help=about)
+        else:
+            kind = number if metavar == _NUMBER else str
+            parser.add_argument(option_for(name), type=kind, metavar=metavar, help=about)
 
 
 def model_arguments(args: argparse.Namespace) -> dict[str, Any]:
@@ -123,7 +126,7 @@ def _defaults_note(name: str, defaults: dict[str, dict[str, Any]]) -> str:
 def _shown(name: str, default: Any) -> str:
     if default is None:
         return ""
-    metavar = next(group[name][0] for group in _GROUPS.values() if name in group)
+    metavar = OPTIONS[name][0]
     if metavar is _SWITCH:
         return "on" if default else "off"
     return f"{default / 2**30:g}GB" if metavar == "SIZE" else str(default)

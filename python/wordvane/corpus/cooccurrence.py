@@ -17,8 +17,8 @@ from numpy.typing import NDArray
 
 from wordvane._native.cooccurrence import Shard
 from wordvane.corpus.count_store import CountStore
-from wordvane.corpus.encoded import EncodedCorpus
-from wordvane.corpus.encoding import ReadOptions
+from wordvane.corpus.encoded import KnownCorpus, ReadOptions
+from wordvane.formats.pages import slices
 from wordvane.progress import progress_bar
 from wordvane.threads import map_in_order
 
@@ -32,7 +32,6 @@ WEIGHTINGS: dict[str, Callable[[NDArray[np.float64], int], NDArray[np.float64]]]
 
 BAND_CELLS = 1 << 21
 MIN_SHARD_TOKENS, MAX_SHARD_TOKENS = 1 << 16, 1 << 30
-_SLICE_TOKENS = 1 << 21  # taken between chances for Ctrl-C
 _BYTES_PER_SHARD_TOKEN = 8  # a row and a place
 _BYTES_PER_THREAD = 8 * BAND_CELLS
 _MAX_INDEXING_THREADS = 8  # each needs a count for every word
@@ -77,17 +76,8 @@ class Band:
         return Band(self.first_row + first, self.starts[first : end + 1], self.columns, self.values)
 
 
-def count_matrix(
-    corpus: EncodedCorpus,
-    rows: NDArray[np.int32],
-    word_count: int,
-    window: Window,
-    options: ReadOptions,
-) -> Any:
-    """The counts as a float32 `scipy.sparse.csr_array`.
-
-    `rows` is `corpus.lexicon.rows_in(key_to_index)`. Other words are dropped before windowing.
-    """
+def count_matrix(corpus: KnownCorpus, word_count: int, window: Window, options: ReadOptions) -> Any:
+    """The counts as a float32 `scipy.sparse.csr_array`. Unknown words are dropped first."""
     from scipy.sparse import csr_array
 
     lengths, columns, values = [np.zeros(1, np.int64)], bytearray(), bytearray()
@@ -97,7 +87,7 @@ def count_matrix(
         columns.extend(band.columns.data)
         values.extend(band.values.data)
 
-    Counter(corpus, rows, word_count, window, options).count(lambda band: band, append)
+    Counter(corpus, word_count, window, options).count(lambda band: band, append)
     starts = np.concatenate(lengths).cumsum()
     starts = starts.astype(np.int32) if starts[-1] < 2**31 else starts
     arrays = (np.frombuffer(values, np.float32), np.frombuffer(columns, np.int32), starts)
@@ -119,8 +109,7 @@ class Counter:
 
     def __init__(
         self,
-        corpus: EncodedCorpus,
-        rows: NDArray[np.int32],
+        corpus: KnownCorpus,
         word_count: int,
         window: Window,
         options: ReadOptions,
@@ -134,6 +123,7 @@ class Counter:
         self._shard_size = -(-token_count // self._shard_count)
         distances = np.arange(1.0, min(window.size, token_count) + 1)
         weights = WEIGHTINGS[window.weighting](distances, window.size)
+        rows = corpus.rows
         self._shard = Shard(
             rows, word_count, self._shard_size, weights, window.left, window.right, lower_only
         )
@@ -178,9 +168,8 @@ class Counter:
     def _load_shard(self, number: int, pool: Executor) -> None:
         self._shard.clear()
         tokens = self._corpus.tokens[number * self._shard_size :][: self._shard_size]
-        for start in range(0, len(tokens), _SLICE_TOKENS):
-            self._shard.extend(tokens[start : start + _SLICE_TOKENS])
-            self._corpus.release_pages()
+        for part in slices(tokens):
+            self._shard.extend(part)
         self._shard.index(pool.map, min(self._threads, _MAX_INDEXING_THREADS))
 
     def _bands(

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.corpus.vocabulary import EmptyCorpusError, WordCounts
+from wordvane.corpus.vocabulary import EmptyCorpusError
+from wordvane.corpus.word_counts import WordCounts
 from wordvane.limits import MAX_WORDS
 
 _LARGEST = float(np.finfo(np.float32).max)

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -15,24 +15,17 @@ from numpy.typing import NDArray
 
 from wordvane._native.lexicon import Lexicon, SentenceEncoder
 from wordvane._native.tokens import renumber
-from wordvane.corpus.encoded import CorpusBuilder, EncodedCorpus, Tokens
-from wordvane.corpus.readers import LineSentence, PathLineSentences, TextCorpus
+from wordvane.corpus import stored
+from wordvane.corpus.builder import CorpusBuilder
+from wordvane.corpus.encoded import EncodedCorpus, ReadOptions, Tokens
+from wordvane.corpus.readers import LineSentence, PathLineSentences, TextCorpus, names_many_files
 from wordvane.keys import is_integer_array
-from wordvane.progress import progress_bar
 from wordvane.threads import result_of
 
-DEFAULT_MEMORY = 2**30
 CHUNK_TOKENS = 1 << 17
 _MAX_READING_THREADS = 4  # one thread decodes and merges, and cannot feed more
 
 Block = TypeVar("Block")
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    threads: int = 1
-    memory: int = DEFAULT_MEMORY  # bytes of tokens to hold before using a file
-    progress: bool | None = None
 
 
 class NativeCorpus(ABC):
@@ -46,12 +39,33 @@ class NativeCorpus(ABC):
         """See the function `is_fixed`."""
 
 
+class EncodedFile(NativeCorpus):
+    """See `stored`."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = os.path.abspath(os.path.expanduser(path))
+        self._encoded = stored.read(self.path)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.path,)
+
+    def encode_pass(self, options: ReadOptions) -> EncodedCorpus:
+        return self._encoded
+
+    def is_fixed(self) -> bool:
+        return True
+
+
 def choose_corpus(sentences: Any, corpus_file: Any = None, encoding: str = "utf-8") -> Any:
     """The one of gensim's two arguments that was given, with a path or open file as a reader."""
     if (sentences is None) == (corpus_file is None):
         raise TypeError("Pass a corpus either as an iterable of sentences or as corpus_file=.")
     corpus = corpus_file if sentences is None else sentences
-    if isinstance(corpus, str | os.PathLike) and os.path.isdir(corpus):
+    if isinstance(corpus, EncodedFile):
+        return corpus
+    if isinstance(corpus, str | os.PathLike) and stored.is_stored(corpus):
+        return EncodedFile(corpus)
+    if isinstance(corpus, str | os.PathLike) and names_many_files(corpus):
         return PathLineSentences(corpus, None, encoding=encoding)
     if isinstance(corpus, str | os.PathLike | io.IOBase):
         return LineSentence(corpus, None, encoding=encoding)  # type: ignore[arg-type]
@@ -71,7 +85,7 @@ def is_fixed(corpus: Any) -> bool:
         type(corpus) in (list, tuple)
         or isinstance(corpus, np.ndarray | Iterator)
         or (pandas is not None and isinstance(corpus, pandas.Series))
-        or _is_plain_text(corpus)
+        or is_plain_text(corpus)
     )
 
 
@@ -79,36 +93,41 @@ def encode(corpus: Any, options: ReadOptions) -> EncodedCorpus:
     """Reads what `choose_corpus` returned, once."""
     if isinstance(corpus, NativeCorpus):
         return corpus.encode_pass(options)
-    lexicon = Lexicon()
-    if _is_plain_text(corpus):
+    if is_plain_text(corpus):
         blocks = (block.encode() for block in corpus.text_blocks())
-        chunks = encode_blocks(lexicon, blocks, Lexicon.encode_text, options.threads)
-        return collect(lexicon, chunks, options, corpus.max_sentence_length)
+        return _from_blocks(blocks, Lexicon.encode_text, options, corpus.max_sentence_length)
     if isinstance(corpus, np.ndarray) and corpus.ndim == 2 and is_integer_array(corpus):
-        rows = _row_blocks(corpus)
-        chunks = encode_blocks(lexicon, rows, Lexicon.encode_integers, options.threads)
-        return collect(lexicon, chunks, options)
-    return collect(lexicon, SentenceEncoder(lexicon, corpus, CHUNK_TOKENS), options)
+        return _from_blocks(_row_blocks(corpus), Lexicon.encode_integers, options)
+    with CorpusBuilder(options) as builder:
+        encoder = SentenceEncoder(builder.lexicon, corpus, CHUNK_TOKENS)
+        for tokens in encoder:
+            builder.append(tokens)
+            encoder.lexicon = builder.make_room()
+        return builder.finish(encoder.empty_count)
 
 
-def collect(
-    lexicon: Lexicon,
-    chunks: Iterable[Tokens],
+def _from_blocks(
+    blocks: Iterator[Block],
+    encode_block: Callable[[Lexicon, Block], Tokens],
     options: ReadOptions,
     max_sentence_length: int | None = None,
 ) -> EncodedCorpus:
-    """The corpus that the chunks make, one after another."""
-    with (
-        CorpusBuilder(lexicon, options.memory, max_sentence_length) as builder,
-        progress_bar(options.progress, "reading") as advance,
-    ):
-        for tokens in chunks:
-            builder.append(tokens)
-            advance(len(tokens))
-        return builder.finish(chunks.empty_count if isinstance(chunks, SentenceEncoder) else 0)
+    with CorpusBuilder(options, max_sentence_length) as builder:
+
+        def until_full() -> Iterator[Block]:
+            for block in blocks:
+                yield block
+                if builder.is_full():
+                    return
+
+        for first in blocks:
+            lexicon, segment = builder.make_room(), chain([first], until_full())
+            for tokens in encode_blocks(lexicon, segment, encode_block, options.threads):
+                builder.append(tokens)
+        return builder.finish()
 
 
-def _is_plain_text(corpus: Any) -> bool:
+def is_plain_text(corpus: Any) -> bool:
     """False for a reader's subclass that changes what iterating gives."""
     return isinstance(corpus, TextCorpus) and type(corpus).__iter__ is TextCorpus.__iter__
 

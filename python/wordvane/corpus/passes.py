@@ -1,10 +1,11 @@
 """The data for each epoch."""
 
 import logging
+from dataclasses import replace
 from typing import Any
 
-from wordvane.corpus.encoded import EncodedCorpus
-from wordvane.corpus.encoding import ReadOptions, encode, is_fixed
+from wordvane.corpus.encoded import EncodedCorpus, ReadOptions
+from wordvane.corpus.encoding import encode, is_fixed
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +19,7 @@ class Passes:
 
     def __init__(self, corpus: Any, first: EncodedCorpus, options: ReadOptions) -> None:
         self._corpus = corpus
-        self._options = ReadOptions(options.threads, options.memory, progress=False)
+        self.options = replace(options, progress=False)
         self._settled = is_fixed(corpus)
         self._epoch = 0
         self.latest = first
@@ -26,7 +27,7 @@ class Passes:
     def for_epoch(self, epoch: int) -> EncodedCorpus:
         """Epochs are asked for in order, though some may be skipped."""
         while self._epoch < epoch and not self._settled:
-            fresh = encode(self._corpus, self._options)
+            fresh = encode(self._corpus, self.options)
             self._epoch += 1
             # A wrapper around a generator gives nothing the second time.
             self._settled = not len(fresh.tokens) or fresh.equals(self.latest)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from wordvane import parameters
 from wordvane._native.raw_text import WORD, plain_words
-from wordvane.corpus.readers import LineSentence, PathLineSentences, TextCorpus
+from wordvane.corpus.readers import LineSentence, PathLineSentences, TextCorpus, names_many_files
 from wordvane.corpus.text import Source
 
 
@@ -97,7 +97,10 @@ class RawText(TextCorpus):
             if text := text.removesuffix("\n"):
                 yield text
 
+    def shards(self) -> list[TextCorpus] | None:
+        return self._shards_of("source", getattr(self._lines(), "input_files", [self.source]))
+
     def _lines(self) -> TextCorpus:
-        if isinstance(self.source, str | os.PathLike) and os.path.isdir(self.source):
+        if isinstance(self.source, str | os.PathLike) and names_many_files(self.source):
             return PathLineSentences(self.source, None, self.limit, encoding=self.encoding)
         return LineSentence(self.source, None, self.limit, encoding=self.encoding)

@@ -1,9 +1,12 @@
 """Corpora stored as text files. Iterating gives lists of words; models read them natively."""
 
+import copy
+import glob
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from wordvane import parameters
 from wordvane.corpus.text import Source, read_blocks
@@ -26,6 +29,22 @@ class TextCorpus(ABC):
     @abstractmethod
     def text_blocks(self) -> Iterator[str]:
         """The text, as `read_blocks` cuts it."""
+
+    def shards(self) -> list["TextCorpus"] | None:
+        """A reader for each file, which another machine could use. None if there is a stream."""
+        return None
+
+    def _shards_of(self, attribute: str, sources: list[Any]) -> list["TextCorpus"] | None:
+        """Copies of this reader, each with one of the sources in that attribute."""
+        if not all(isinstance(source, str | os.PathLike) for source in sources):
+            return None
+        shards = [copy.copy(self) for _ in sources]
+        is_list = isinstance(getattr(self, attribute), list)
+        for shard, source in zip(shards, sources, strict=True):
+            name = os.path.expanduser(source)
+            name = name if "://" in name else os.path.abspath(name)
+            setattr(shard, attribute, [name] if is_list else name)
+        return shards
 
     def __iter__(self) -> Iterator[list[str]]:
         longest = self.max_sentence_length
@@ -66,6 +85,9 @@ class LineSentence(TextCorpus):
     def text_blocks(self) -> Iterator[str]:
         return read_blocks(self.source, self.encoding, self.limit)
 
+    def shards(self) -> list[TextCorpus] | None:
+        return self._shards_of("source", [self.source])
+
 
 class Text8Corpus(TextCorpus):
     """A file as one run of words, with line ends ignored."""
@@ -83,9 +105,15 @@ class Text8Corpus(TextCorpus):
     def text_blocks(self) -> Iterator[str]:
         return (block.replace("\n", " ") for block in read_blocks(self.fname, self.encoding))
 
+    def shards(self) -> list[TextCorpus] | None:
+        return self._shards_of("fname", [self.fname])
+
 
 class PathLineSentences(TextCorpus):
-    """Each file of a folder as a `LineSentence`, in order of name. `limit` applies to each file."""
+    """Each file of a folder, or of a pattern like "shards/*.gz", as a `LineSentence`.
+
+    Files go in order of name. `limit` applies to each.
+    """
 
     def __init__(
         self,
@@ -98,15 +126,35 @@ class PathLineSentences(TextCorpus):
         super().__init__(max_sentence_length, encoding)
         self.source = source
         self.limit = parameters.optional_integer("limit", limit, 0)
-        path = Path(source)
-        if not path.exists():
-            raise ValueError(f"{path} is neither a file nor a folder.")
-        files = path.iterdir() if path.is_dir() else [path]
-        self.input_files = sorted(str(file) for file in files if not file.is_dir())
+        self.input_files = sorted(str(file) for file in _paths_of(source) if not file.is_dir())
 
     def text_blocks(self) -> Iterator[str]:
         for file in self.input_files:
             yield from read_blocks(file, self.encoding, self.limit)
+
+    def shards(self) -> list[TextCorpus] | None:
+        return self._shards_of("input_files", self.input_files)
+
+
+def names_many_files(source: str | os.PathLike[str]) -> bool:
+    return os.path.isdir(source) or is_pattern(source)
+
+
+def is_pattern(source: str | os.PathLike[str]) -> bool:
+    """Whether a local path has wildcards, and is not simply a file's name."""
+    name = os.path.expanduser(source)
+    return "://" not in name and any(mark in name for mark in "*?[") and not os.path.exists(name)
+
+
+def _paths_of(source: str | os.PathLike[str]) -> list[Path]:
+    path = Path(source)
+    if is_pattern(source):
+        if matches := glob.glob(os.path.expanduser(source), recursive=True):
+            return list(map(Path, matches))
+        raise FileNotFoundError(f"No file matches {path}. Check the pattern and the folder.")
+    if not path.exists():
+        raise ValueError(f"{path} is neither a file nor a folder.")
+    return list(path.iterdir()) if path.is_dir() else [path]
 
 
 class BrownCorpus:

@@ -2,18 +2,22 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._native.tokens import count_until_crowded, has_neighbours
-from wordvane.corpus.encoded import EncodedCorpus
+from wordvane._native.tokens import has_neighbours
+from wordvane.corpus.encoded import EncodedCorpus, KnownCorpus, ReadOptions
+from wordvane.corpus.pruning import pruned_counts
+from wordvane.corpus.totals import total_counts
+from wordvane.corpus.word_counts import WordCounts
 
 RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = 0, 1, 2
 
 TrimRule = Callable[[Any, int, int], Any]
-Indices = NDArray[np.int64]
 
 
 class EmptyCorpusError(ValueError, RuntimeError):
@@ -21,24 +25,26 @@ class EmptyCorpusError(ValueError, RuntimeError):
 
 
 @dataclass(frozen=True)
-class WordCounts:
-    """Counts in order of first appearance. Keys are made only for the words asked about."""
+class Wanted:
+    """The words that a vocabulary could have a use for. By default, all."""
 
-    counts: NDArray[np.int64]
-    keys_at: Callable[[Indices], list[Any]]
+    min_count: int = 0
+    max_final_vocab: int | None = None
+    trim_rule: TrimRule | None = None
+    known: Mapping[Any, int] | None = None
 
-    @classmethod
-    def of_mapping(cls, frequencies: Mapping[Any, int]) -> "WordCounts":
-        keys = list(frequencies)
-        values = np.array([frequencies[key] for key in keys])
-        if keys and not (values.dtype.kind in "iuf" and np.all((values >= 0) & (values < 2**63))):
-            raise ValueError("Every word's count must be a number from 0 to 2**63.")
-        counts = np.ceil(values) if values.dtype.kind == "f" else values
-        return cls(counts.astype(np.int64), lambda indices: [keys[i] for i in indices.tolist()])
-
-    def as_dict(self) -> dict[Any, int]:
-        keys = self.keys_at(np.arange(len(self.counts)))
-        return dict(zip(keys, self.counts.tolist(), strict=True))
+    def among(self, words: WordCounts) -> NDArray[np.bool_]:
+        """Given any part of a corpus's words, with their whole counts."""
+        wanted = words.counts >= self.min_count
+        commonest = np.argsort(words.counts)[::-1]
+        if self.max_final_vocab is not None:  # the next one sets the least count
+            wanted[commonest[self.max_final_vocab + 1 :]] = False
+        wanted[commonest[:1]] = True  # for `require_words` to quote
+        if self.trim_rule is not None:
+            wanted |= _passes(words, self.min_count, self.trim_rule)
+        if self.known:
+            wanted |= words.rows_in(self.known) >= 0
+        return wanted
 
 
 @dataclass(frozen=True)
@@ -47,34 +53,20 @@ class Vocabulary:
     counts: NDArray[np.int64]
     min_count: int  # as raised by max_final_vocab
 
+    def key_to_index(self) -> dict[Any, int]:
+        return {key: row for row, key in enumerate(self.keys)}
+
 
 def count_words(
-    corpus: EncodedCorpus, max_vocab_size: int | None = None, trim_rule: TrimRule | None = None
+    corpus: EncodedCorpus, wanted: Wanted, options: ReadOptions, max_vocab_size: int | None = None
 ) -> WordCounts:
-    """Exact counts, or what is left of them after pruning to `max_vocab_size` on the way."""
-    if max_vocab_size is None or len(corpus.counts) <= max_vocab_size:
-        return WordCounts(corpus.counts, corpus.lexicon.keys_at)
-    counts = np.zeros_like(corpus.counts)
-    arrivals = np.empty_like(corpus.counts)
-    position = size = floor = 0
-    while position < len(corpus.tokens):
-        read, size = count_until_crowded(
-            corpus.tokens[position:], counts, arrivals, size, max_vocab_size
-        )
-        position += read
-        if size > max_vocab_size:
-            floor += 1
-            ids = arrivals[:size].copy()
-            keep = _passes(_subset(corpus, counts, ids), floor, trim_rule)
-            counts[ids[~keep]] = 0
-            size = int(keep.sum())
-            arrivals[:size] = ids[keep]
-        corpus.release_pages()
-    return _subset(corpus, counts, arrivals[:size])
-
-
-def _subset(corpus: EncodedCorpus, counts: NDArray[np.int64], ids: Indices) -> WordCounts:
-    return WordCounts(counts[ids], lambda indices: corpus.lexicon.keys_at(ids[indices]))
+    """Exact counts, of at least the wanted words; or what pruning to `max_vocab_size` leaves."""
+    listed = sum(len(segment.words.counts) for segment in corpus.segments)
+    if max_vocab_size is not None and listed > max_vocab_size:
+        return pruned_counts(corpus, max_vocab_size, partial(_passes, trim_rule=wanted.trim_rule))
+    if len(corpus.segments) > 1:
+        return total_counts(corpus, wanted.among, options)
+    return corpus.segments[0].words
 
 
 def choose_vocabulary(
@@ -94,6 +86,14 @@ def choose_vocabulary(
     return Vocabulary(words.keys_at(kept), words.counts[kept], min_count)
 
 
+def vocabulary_of(corpus: EncodedCorpus, wanted: Wanted, options: ReadOptions) -> Vocabulary:
+    """Counts and chooses in one step. Raises if no word is kept."""
+    words = count_words(corpus, wanted, options)
+    kept = choose_vocabulary(words, wanted.min_count, wanted.max_final_vocab, wanted.trim_rule)
+    require_words(words, kept)
+    return kept
+
+
 def keep_vocab_item(
     word: Any, count: int, min_count: int, trim_rule: TrimRule | None = None
 ) -> bool:
@@ -105,8 +105,9 @@ def keep_vocab_item(
 def _passes(words: WordCounts, min_count: int, trim_rule: TrimRule | None) -> NDArray[np.bool_]:
     if trim_rule is None:
         return words.counts >= min_count
-    items = words.as_dict().items()
-    return np.array([keep_vocab_item(*item, min_count, trim_rule) for item in items], np.bool_)
+    pages = (zip(keys, counts.tolist(), strict=True) for keys, counts in words.pages())
+    items = chain.from_iterable(pages)
+    return np.fromiter((keep_vocab_item(*item, min_count, trim_rule) for item in items), np.bool_)
 
 
 def require_words(words: WordCounts, vocabulary: Vocabulary) -> None:
@@ -118,28 +119,39 @@ def require_words(words: WordCounts, vocabulary: Vocabulary) -> None:
     highest = int(words.counts.max())
     cause = f"min_count={vocabulary.min_count} (or the one that max_final_vocab implies)"
     raise EmptyCorpusError(
-        f"The corpus has {len(words.counts):,} distinct words, the commonest seen {highest:,} "
+        f"The corpus has {words.distinct:,} distinct words, the commonest seen {highest:,} "
         f"times, and {cause if highest < vocabulary.min_count else 'trim_rule'} dropped them all. "
         "Loosen it, or use more text."
     )
 
 
-def require_pairs(corpus: EncodedCorpus, rows: NDArray[np.int32]) -> None:
-    """Raises, saying why, if no sentence has two words of the vocabulary."""
-    if not len(corpus.tokens):
+def require_tokens(count: int) -> None:
+    if not count:
         raise _no_words()
-    if has_neighbours(corpus.tokens, rows):
-        return
-    seen = f"{len(corpus.tokens):,} words in {corpus.sentence_count:,} sentences"
-    if not np.any(rows >= 0):
-        raise EmptyCorpusError(
-            f"None of the corpus's {seen} is in the vocabulary; the first is "
-            f"{corpus.lexicon.keys_at(np.zeros(1, np.int64))[0]!r}. "
-            "Add them with build_vocab(corpus, update=True)."
-        )
+
+
+def trainable_corpus(
+    corpus: EncodedCorpus, key_to_index: Mapping[Any, int], options: ReadOptions
+) -> KnownCorpus:
+    """Raises, saying why, if no sentence has two words of the vocabulary."""
+    require_tokens(corpus.token_count)
+    known = corpus.known_to(key_to_index, options)
+    if has_neighbours(known.tokens, known.rows):
+        return known
+    if known.counts[known.rows >= 0].any():
+        raise no_pairs(corpus.token_count, corpus.sentence_count)
     raise EmptyCorpusError(
-        f"The corpus has {seen}, but no sentence holds two words of the vocabulary, so there is "
-        "no context to learn from. Check how sentences are split, or lower min_count."
+        f"None of the corpus's {corpus.token_count:,} words in {corpus.sentence_count:,} sentences "
+        f"is in the vocabulary; the first is {next(corpus.segments[0].words.pages())[0][0]!r}. "
+        "Add them with build_vocab(corpus, update=True)."
+    )
+
+
+def no_pairs(tokens: int, sentences: int) -> EmptyCorpusError:
+    return EmptyCorpusError(
+        f"The corpus has {tokens:,} words in {sentences:,} sentences, but no sentence holds two "
+        "words of the vocabulary, so there is no context to learn from. Check how sentences are "
+        "split, or lower min_count."
     )
 
 

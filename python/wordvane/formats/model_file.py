@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from wordvane._native.checksum import combine, crc32
 from wordvane.formats.atomic import atomic_write, write_in_pieces
+from wordvane.formats.pages import release_pages
 from wordvane.formats.pipeline import read_in_pieces
 from wordvane.formats.streams import PathOrHandle, bytes_left, name_of, open_for_reading
 
@@ -120,6 +121,7 @@ def _write_array(stream: IO[bytes], array: NDArray[Any], dtype: np.dtype[Any]) -
         # A copy, so that the checksum matches even if another thread is changing the array.
         start = offset // row_bytes
         chunk = _bytes_of(np.array(rows[start : start + step], dtype, order="C"))
+        release_pages(rows[start : start + step])
         return chunk, crc32(chunk)
 
     checksum = 0

@@ -12,8 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 from wordvane import parameters
 from wordvane.cores import usable_cores
 from wordvane.corpus.cooccurrence import Window, count_matrix, weighting_name
-from wordvane.corpus.encoding import ReadOptions, choose_corpus, encode
-from wordvane.corpus.vocabulary import require_pairs
+from wordvane.corpus.encoded import ReadOptions
+from wordvane.corpus.encoding import choose_corpus, encode
+from wordvane.corpus.vocabulary import trainable_corpus
 from wordvane.limits import MAX_WINDOW
 from wordvane.models.base import PathName
 from wordvane.models.keyedvectors import KeyedVectors
@@ -133,10 +134,8 @@ class ContextModel:
             ReadOptions(usable_cores()),
         )
         source = choose_corpus(sentences, None, parameters.encoding("encoding", encoding))
-        corpus = encode(source, options)
-        rows = corpus.lexicon.rows_in(self.key_to_index)
-        require_pairs(corpus, rows)
-        counts = count_matrix(corpus, rows, len(self._table), sides, options)
+        corpus = trainable_corpus(encode(source, options), self.key_to_index, options)
+        counts = count_matrix(corpus, len(self._table), sides, options)
         return -self._exact_pass(counts)[0] / float(counts.data.sum(dtype=np.float64))
 
     def perplexity(

@@ -12,14 +12,9 @@ from wordvane import parameters
 from wordvane.cores import thread_count
 from wordvane.corpus.cooccurrence import Window, count_matrix, weighting_name
 from wordvane.corpus.count_matrix import checked_counts, key_counts
-from wordvane.corpus.encoding import DEFAULT_MEMORY, ReadOptions, choose_corpus, encode
-from wordvane.corpus.vocabulary import (
-    TrimRule,
-    choose_vocabulary,
-    count_words,
-    require_pairs,
-    require_words,
-)
+from wordvane.corpus.encoded import DEFAULT_MEMORY, ReadOptions
+from wordvane.corpus.encoding import choose_corpus, encode
+from wordvane.corpus.vocabulary import TrimRule, Wanted, trainable_corpus, vocabulary_of
 from wordvane.formats import glove_files
 from wordvane.formats.atomic import atomic_write
 from wordvane.formats.streams import PathOrHandle
@@ -109,10 +104,7 @@ def cooccurrence(
     most = parameters.optional_integer("max_final_vocab", max_final_vocab, 1)
     source = choose_corpus(sentences, corpus_file, parameters.encoding("encoding", encoding))
     corpus = encode(source, options)
-    words = count_words(corpus)
-    kept = choose_vocabulary(words, min_count, most, trim_rule)
-    require_words(words, kept)
-    rows = corpus.lexicon.rows_in({key: row for row, key in enumerate(kept.keys)})
-    require_pairs(corpus, rows)
-    matrix = count_matrix(corpus, rows, len(kept.keys), sides, options)
+    kept = vocabulary_of(corpus, Wanted(min_count, most, trim_rule), options)
+    known = trainable_corpus(corpus, kept.key_to_index(), options)
+    matrix = count_matrix(known, len(kept.keys), sides, options)
     return Cooccurrence(matrix, kept.keys, kept.counts)

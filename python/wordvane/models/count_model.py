@@ -10,7 +10,7 @@ from wordvane import parameters
 from wordvane.corpus.cooccurrence import Window, count_matrix, weighting_name
 from wordvane.corpus.encoded import EncodedCorpus
 from wordvane.corpus.encoding import choose_corpus
-from wordvane.corpus.vocabulary import Vocabulary, require_pairs
+from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.formats.model_file import Record
 from wordvane.limits import MAX_WINDOW
 from wordvane.models.base import EmbeddingModel, PathName
@@ -64,10 +64,8 @@ class CountModel(EmbeddingModel):
 
     def _count(self, corpus: EncodedCorpus) -> Any:
         """The symmetric matrix of the corpus's pairs, in the order of `wv`."""
-        rows = corpus.lexicon.rows_in(self.wv.key_to_index)
-        require_pairs(corpus, rows)
         window = Window(self.window, self.weighting)
-        return count_matrix(corpus, rows, len(self.wv), window, self._read_options())
+        return count_matrix(self._trainable(corpus), len(self.wv), window, self._read_options())
 
     def _to_record(self) -> Record:
         self._follow_reordering()

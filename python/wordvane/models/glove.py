@@ -12,9 +12,9 @@ from wordvane.cores import thread_count
 from wordvane.corpus.cooccurrence import Window
 from wordvane.corpus.count_matrix import checked_counts, key_counts, moved_to_rows
 from wordvane.corpus.count_store import CountStore
-from wordvane.corpus.encoded import EncodedCorpus
-from wordvane.corpus.encoding import DEFAULT_MEMORY, ReadOptions, choose_corpus
-from wordvane.corpus.vocabulary import TrimRule, Vocabulary, require_pairs
+from wordvane.corpus.encoded import DEFAULT_MEMORY, EncodedCorpus, ReadOptions
+from wordvane.corpus.encoding import choose_corpus
+from wordvane.corpus.vocabulary import TrimRule, Vocabulary
 from wordvane.formats.streams import PathOrHandle
 from wordvane.models.base import PathName, Pretrained
 from wordvane.models.context_model import ContextModel
@@ -179,11 +179,10 @@ class GloVe(GloVeWeights):
         return replace(super()._read_options(), memory=self.memory // 4)
 
     def _corpus_tiles(self, corpus: EncodedCorpus) -> TileMaker:
-        rows = corpus.lexicon.rows_in(self.wv.key_to_index)
-        require_pairs(corpus, rows)
+        known = self._trainable(corpus)
         window = Window(self.window, self.weighting, left=self.symmetric)
         options = self._read_options()
-        return lambda tiling, store: Tiles.of_corpus(corpus, rows, window, tiling, options, store)
+        return lambda tiling, store: Tiles.of_corpus(known, window, tiling, options, store)
 
     def _matrix_tiles(self, matrix: Any) -> TileMaker:
         threads = thread_count(self.workers)

@@ -9,16 +9,10 @@ from numpy.typing import NDArray
 from wordvane import parameters
 from wordvane._native.pairs import PairReader
 from wordvane.cores import usable_cores
-from wordvane.corpus.encoded import EncodedCorpus
-from wordvane.corpus.encoding import DEFAULT_MEMORY, ReadOptions, choose_corpus, encode
-from wordvane.corpus.vocabulary import (
-    TrimRule,
-    Vocabulary,
-    choose_vocabulary,
-    count_words,
-    require_pairs,
-    require_words,
-)
+from wordvane.corpus.encoded import DEFAULT_MEMORY, EncodedCorpus, ReadOptions
+from wordvane.corpus.encoding import choose_corpus, encode
+from wordvane.corpus.vocabulary import TrimRule, Vocabulary, Wanted, trainable_corpus, vocabulary_of
+from wordvane.formats.pages import release_pages
 from wordvane.limits import MAX_WINDOW
 from wordvane.models.base import PathName
 
@@ -33,12 +27,12 @@ class SkipGramPairs:
     Id i is `index_to_key[i]`, which occurs `word_counts[i]` times. The commonest word is first.
     """
 
-    def __init__(self, corpus: EncodedCorpus, vocabulary: Vocabulary, window: int) -> None:
+    def __init__(
+        self, corpus: EncodedCorpus, vocabulary: Vocabulary, window: int, options: ReadOptions
+    ) -> None:
         self.index_to_key, self.word_counts = vocabulary.keys, vocabulary.counts
-        self.key_to_index = {key: row for row, key in enumerate(vocabulary.keys)}
-        self._corpus, self._window = corpus, window
-        self._rows = corpus.lexicon.rows_in(self.key_to_index)
-        require_pairs(corpus, self._rows)
+        self.key_to_index = vocabulary.key_to_index()
+        self._corpus, self._window = trainable_corpus(corpus, self.key_to_index, options), window
 
     def __repr__(self) -> str:
         return f"SkipGramPairs<vocab={len(self.index_to_key)}, window={self._window}>"
@@ -54,12 +48,12 @@ class SkipGramPairs:
         return self._read(min(parameters.integer("batch_size", batch_size, 1), most))
 
     def _read(self, batch_size: int) -> Iterator[tuple[Ids, Ids]]:
-        reader, done = PairReader(self._corpus.tokens, self._rows, self._window), 0
+        reader, done = PairReader(self._corpus.tokens, self._corpus.rows, self._window), 0
         while len((batch := reader.read(batch_size))[0]):
             yield batch
             done += batch_size
             if done % _PAIRS_PER_RELEASE < batch_size:
-                self._corpus.release_pages()
+                release_pages(self._corpus.tokens)
 
 
 def skipgram_pairs(
@@ -86,7 +80,5 @@ def skipgram_pairs(
     options = ReadOptions(usable_cores(), parameters.byte_size("memory", memory), show)
     source = choose_corpus(sentences, corpus_file, parameters.encoding("encoding", encoding))
     corpus = encode(source, options)
-    words = count_words(corpus)
-    vocabulary = choose_vocabulary(words, floor, most, trim_rule)
-    require_words(words, vocabulary)
-    return SkipGramPairs(corpus, vocabulary, window)
+    vocabulary = vocabulary_of(corpus, Wanted(floor, most, trim_rule), options)
+    return SkipGramPairs(corpus, vocabulary, window, options)

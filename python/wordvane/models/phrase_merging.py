@@ -9,19 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from wordvane._native.lexicon import Lexicon
 from wordvane._native.phrases import Matcher
 from wordvane._native.tokens import renumber
-from wordvane.corpus.encoded import EncodedCorpus, Tokens
-from wordvane.corpus.encoding import (
-    NativeCorpus,
-    ReadOptions,
-    choose_corpus,
-    collect,
-    encode,
-    is_fixed,
-)
+from wordvane.corpus.builder import CorpusBuilder
+from wordvane.corpus.encoded import EncodedCorpus, ReadOptions
+from wordvane.corpus.encoding import NativeCorpus, choose_corpus, encode, is_fixed
 from wordvane.corpus.readers import TextCorpus
+from wordvane.formats.pages import release_pages
 from wordvane.keys import check_sentence
 from wordvane.models.saveload import SaveLoad
 from wordvane.models.settings import Setting
@@ -161,15 +155,12 @@ class PhrasedCorpus(NativeCorpus):
         source = self._only_pass or encode(self.corpus, options)
         if isinstance(self.corpus, Iterator):
             self._only_pass = source
-        lexicon = Lexicon()
-        merged = collect(lexicon, _merged_chunks(matcher, source, lexicon), options)
-        return replace(merged, sentence_count=source.sentence_count)
-
-
-def _merged_chunks(matcher: Matcher, source: EncodedCorpus, lexicon: Lexicon) -> Iterator[Tokens]:
-    ids = bytearray()
-    for tokens, new_keys in matcher.merge_corpus(source.keys(), source.tokens):
-        ids += lexicon.encode_keys(new_keys).data
-        renumber(tokens, np.frombuffer(ids, np.uint32))
-        source.release_pages()
-        yield tokens
+        keys, tokens = source.with_all_keys(options)
+        with CorpusBuilder(options) as builder:
+            ids = bytearray()
+            for merged, new_keys in matcher.merge_corpus(keys, tokens):
+                ids += builder.lexicon.encode_keys(new_keys).data
+                renumber(merged, np.frombuffer(ids, np.uint32))
+                builder.append(merged)
+                release_pages(tokens)
+            return replace(builder.finish(), sentence_count=source.sentence_count)

@@ -11,9 +11,11 @@ import numpy as np
 from wordvane import parameters
 from wordvane._native.phrases import Matcher, count_phrases
 from wordvane.cores import usable_cores
-from wordvane.corpus.encoding import ReadOptions, choose_corpus, encode
+from wordvane.corpus.encoded import ReadOptions
+from wordvane.corpus.encoding import choose_corpus, encode
 from wordvane.formats.keys import pack_keys, unpack_keys
 from wordvane.formats.model_file import Record
+from wordvane.formats.pages import release_pages
 from wordvane.models import phrase_scoring
 from wordvane.models.phrase_mappings import PhraseCounts, PhraseScores
 from wordvane.models.phrase_merging import PhrasedCorpus, Scored, _PhrasesTransformation
@@ -185,11 +187,12 @@ class Phrases(_PhraseModel):
 
     def add_vocab(self, sentences: Any) -> None:
         """Adds a corpus's counts to the model's. If reading it fails, the model is unchanged."""
-        corpus = encode(choose_corpus(sentences), ReadOptions(usable_cores()))
+        options = ReadOptions(usable_cores())
+        words, tokens = encode(choose_corpus(sentences), options).with_all_keys(options)
         max_size = int(min(self.max_vocab_size, 2**63 - 1))
-        words, delimiter, connectors = corpus.keys(), self.delimiter, self.connector_words
+        delimiter, connectors = self.delimiter, self.connector_words
         counts, floor = count_phrases(
-            words, corpus.tokens, delimiter, connectors, max_size, corpus.release_pages
+            words, tokens, delimiter, connectors, max_size, lambda: release_pages(tokens)
         )
         if self.vocab:
             self.vocab.table.add_arrays(*counts.to_arrays())
@@ -199,7 +202,7 @@ class Phrases(_PhraseModel):
                 self.min_reduce += 1
         else:
             self.vocab = PhraseCounts(counts)
-        self.corpus_word_count += len(corpus.tokens)
+        self.corpus_word_count += len(tokens)
 
     @cached_property
     def _matcher(self) -> Matcher:

@@ -7,8 +7,8 @@ import numpy as np
 
 from wordvane import parameters
 from wordvane.cores import thread_count
-from wordvane.corpus.encoded import EncodedCorpus
-from wordvane.corpus.encoding import DEFAULT_MEMORY, choose_corpus
+from wordvane.corpus.encoded import DEFAULT_MEMORY, EncodedCorpus
+from wordvane.corpus.encoding import choose_corpus
 from wordvane.corpus.vocabulary import TrimRule
 from wordvane.models.base import PathName, Pretrained
 from wordvane.models.count_model import CountModel, Floats

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from wordvane import parameters
 from wordvane.cores import thread_count
-from wordvane.corpus.encoded import EncodedCorpus
-from wordvane.corpus.encoding import DEFAULT_MEMORY, choose_corpus
+from wordvane.corpus.encoded import DEFAULT_MEMORY, EncodedCorpus
+from wordvane.corpus.encoding import choose_corpus
 from wordvane.corpus.vocabulary import TrimRule
 from wordvane.formats.model_file import Record
 from wordvane.models.base import PathName, Pretrained, trainable

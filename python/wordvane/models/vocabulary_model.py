@@ -9,17 +9,19 @@ from numpy.typing import NDArray
 
 from wordvane import parameters
 from wordvane.cores import thread_count
-from wordvane.corpus.encoded import EncodedCorpus
-from wordvane.corpus.encoding import ReadOptions, choose_corpus, encode
+from wordvane.corpus.encoded import EncodedCorpus, KnownCorpus, ReadOptions
+from wordvane.corpus.encoding import choose_corpus, encode
 from wordvane.corpus.vocabulary import (
     EmptyCorpusError,
     TrimRule,
     Vocabulary,
-    WordCounts,
+    Wanted,
     choose_vocabulary,
     count_words,
     require_words,
+    trainable_corpus,
 )
+from wordvane.corpus.word_counts import WordCounts
 from wordvane.limits import MAX_VECTOR_SIZE
 from wordvane.models.keyedvectors import KeyedVectors
 from wordvane.models.saveload import SaveLoad
@@ -128,9 +130,17 @@ class VocabularyModel(SaveLoad):
         keep_raw_vocab: bool = False,
         trim_rule: TrimRule | None = None,
     ) -> None:
-        words = count_words(corpus, self.max_vocab_size, trim_rule)
+        known = self.wv.key_to_index if update else None
+        wanted = Wanted(self.min_count, self.max_final_vocab, trim_rule, known)
+        words = self._count_words(corpus, Wanted(trim_rule=trim_rule) if keep_raw_vocab else wanted)
         self._keep_words(words, update, keep_raw_vocab, trim_rule)
-        self.corpus_count, self.corpus_total_words = corpus.sentence_count, len(corpus.tokens)
+        self.corpus_count, self.corpus_total_words = corpus.sentence_count, corpus.token_count
+
+    def _count_words(self, corpus: EncodedCorpus, wanted: Wanted) -> WordCounts:
+        return count_words(corpus, wanted, self._read_options(), self.max_vocab_size)
+
+    def _trainable(self, corpus: EncodedCorpus) -> KnownCorpus:
+        return trainable_corpus(corpus, self.wv.key_to_index, self._read_options())
 
     def _choose(
         self, words: WordCounts, update: bool, trim_rule: TrimRule | None, min_count: int | None
@@ -157,7 +167,7 @@ class VocabularyModel(SaveLoad):
             require_words(words, chosen)
             self._start_over(chosen)
         self.raw_vocab = words.as_dict() if keep_raw_vocab else {}
-        summary = f"kept {len(chosen.keys)} of {len(words.counts)} distinct words"
+        summary = f"kept {len(chosen.keys)} of {words.distinct} distinct words"
         self.add_lifecycle_event("build_vocab", msg=summary, update=update)
         return chosen
 
@@ -179,7 +189,7 @@ class VocabularyModel(SaveLoad):
         counts = np.pad(self._counts(), (0, len(new_keys)))
         if new_keys:
             wv.add_vectors(new_keys, self._initial_vectors(len(wv), len(new_keys)))
-        rows = np.array([wv.key_to_index.get(key, -1) for key in seen.as_dict()], np.int64)
+        rows = seen.rows_in(wv.key_to_index)
         counts[rows[rows >= 0]] += seen.counts[rows >= 0]
         wv.expandos["count"] = counts
         self.effective_min_count = chosen.min_count

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from wordvane import parameters
-from wordvane.corpus.encoded import EncodedCorpus
-from wordvane.corpus.encoding import DEFAULT_MEMORY, choose_corpus
+from wordvane.corpus.encoded import DEFAULT_MEMORY, EncodedCorpus
+from wordvane.corpus.encoding import choose_corpus
 from wordvane.corpus.passes import Passes
 from wordvane.corpus.readers import (
     MAX_WORDS_IN_BATCH,

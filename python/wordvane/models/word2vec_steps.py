@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from wordvane.corpus.vocabulary import TrimRule, WordCounts, count_words
+from wordvane.corpus.vocabulary import TrimRule, Wanted
+from wordvane.corpus.word_counts import WordCounts
 from wordvane.models.word2vec_weights import Word2VecWeights
 from wordvane.training.sampling import keep_chances
 
@@ -46,7 +47,7 @@ class VocabularySteps(Word2VecWeights):
     ) -> tuple[int, int]:
         """Counts the corpus into `raw_vocab`. Returns its numbers of words and of sentences."""
         corpus = self._read_for_vocabulary(corpus_iterable, corpus_file)
-        self.raw_vocab = count_words(corpus, self.max_vocab_size, trim_rule).as_dict()
+        self.raw_vocab = self._count_words(corpus, Wanted(trim_rule=trim_rule)).as_dict()
         self.corpus_total_words, self.corpus_count = len(corpus.tokens), corpus.sentence_count
         return self.corpus_total_words, self.corpus_count
 

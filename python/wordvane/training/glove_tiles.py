@@ -12,8 +12,7 @@ from wordvane._native.cooccurrence import is_symmetric
 from wordvane._native.glove import cut_tiles
 from wordvane.corpus.cooccurrence import Band, Counter, Window, band_edges
 from wordvane.corpus.count_store import CountStore, Fetch
-from wordvane.corpus.encoded import EncodedCorpus
-from wordvane.corpus.encoding import ReadOptions
+from wordvane.corpus.encoded import KnownCorpus, ReadOptions
 from wordvane.threads import map_in_order
 
 Strip = tuple[NDArray[np.uint32], NDArray[np.int64]]
@@ -89,8 +88,7 @@ class Tiles:
     @classmethod
     def of_corpus(
         cls,
-        corpus: EncodedCorpus,
-        rows: NDArray[np.int32],
+        corpus: KnownCorpus,
         window: Window,
         tiling: Tiling,
         options: ReadOptions,
@@ -98,7 +96,7 @@ class Tiles:
     ) -> "Tiles":
         def triangle(sides: Window) -> Triangle:
             made = Triangle(tiling, store)
-            counter = Counter(corpus, rows, tiling.word_count, sides, options, lower_only=True)
+            counter = Counter(corpus, tiling.word_count, sides, options, lower_only=True)
             counter.count(made.cut, made.bands.append)
             return made
 

@@ -11,7 +11,8 @@ from wordvane._native.word2vec import Trainer
 from wordvane.cores import thread_count
 from wordvane.corpus.encoded import EncodedCorpus
 from wordvane.corpus.passes import Passes
-from wordvane.corpus.vocabulary import require_pairs
+from wordvane.corpus.vocabulary import trainable_corpus
+from wordvane.formats.pages import release_pages
 from wordvane.training.checkpoint import checksum
 from wordvane.training.method import DivergenceError, Method, RunState, derive_seed
 from wordvane.training.plan import Plan, make_plan
@@ -89,10 +90,9 @@ class Word2VecMethod(Method):
         self.epochs, self.work_per_epoch = schedule.epochs, len(passes.latest.tokens)
 
     def _use_corpus(self, corpus: EncodedCorpus) -> None:
-        rows = corpus.lexicon.rows_in(self._words.key_to_index)
-        require_pairs(corpus, rows)
-        self._corpus = corpus
-        self._rules = token_rules(rows, self._words.keep_chances)
+        self._pass = corpus
+        self._corpus = trainable_corpus(corpus, self._words.key_to_index, self._passes.options)
+        self._rules = token_rules(self._corpus.rows, self._words.keep_chances)
 
     def _plan(self) -> Plan:
         return make_plan(
@@ -123,7 +123,7 @@ class Word2VecMethod(Method):
         }
 
     def begin_epoch(self, state: RunState) -> None:
-        if (corpus := self._passes.for_epoch(state.epoch)) is not self._corpus:
+        if (corpus := self._passes.for_epoch(state.epoch)) is not self._pass:
             self._use_corpus(corpus)
         if state.step == 0:
             state.totals.update(dict.fromkeys(EPOCH_TOTALS, 0))
@@ -132,7 +132,7 @@ class Word2VecMethod(Method):
             [state.epoch, state.epoch + 1], [0, self.epochs], [max(start, end), end]
         )
         seed = derive_seed(self._schedule.seed, state.epoch)
-        epoch = Epoch(corpus.tokens, self._rules, seed, (first, last))
+        epoch = Epoch(self._corpus.tokens, self._rules, seed, (first, last))
         self._trainer.prepare(self._weights(), self._objective, self._plan(), epoch)
 
     def steps(self, state: RunState) -> Iterator[int]:
@@ -144,9 +144,10 @@ class Word2VecMethod(Method):
             end = min(first + max(1, _TOKENS_PER_STEP // round_size), round_count)
             self._trainer.run(first, end, threads, state.totals)
             self._check_scores(state)
-            corpus.release_pages()
+            trained = corpus.tokens[first * round_size : end * round_size]
+            release_pages(trained)
             state.step = end
-            yield min(end * round_size, len(corpus.tokens)) - first * round_size
+            yield len(trained)
 
     def _check_scores(self, state: RunState) -> None:
         if not state.totals["squared_scores"] <= _DIVERGED_SCORE**2 * state.totals["score_count"]:

@@ -1,0 +1,73 @@
+"""Collects and counts a corpus's tokens within a budget of memory."""
+
+from contextlib import ExitStack
+
+import numpy as np
+
+from wordvane._native.lexicon import Lexicon
+from wordvane._native.tokens import tally
+from wordvane.corpus.encoded import EncodedCorpus, ReadOptions, Segment, Tokens
+from wordvane.corpus.spool import Spool
+from wordvane.corpus.word_counts import ShelfBuilder, WordCounts
+from wordvane.progress import progress_bar
+
+MIN_TABLE_MEMORY = 1 << 26  # a smaller table would be set aside so often that reading would crawl
+_TABLE_OVERHEAD = 4  # a lexicon's counts, its copies in the reading threads, and its next doubling
+_NO_LIMIT = 2**63 - 1
+
+
+class CorpusBuilder(ExitStack):
+    """Takes tokens whose ids are those of `lexicon`, until `make_room` replaces that."""
+
+    def __init__(self, options: ReadOptions, max_sentence_length: int | None = None) -> None:
+        super().__init__()
+        self.lexicon = Lexicon()
+        self._counts = np.zeros(0, np.int64)
+        self._table_memory = max(options.memory, MIN_TABLE_MEMORY)
+        self._max_length = max_sentence_length or _NO_LIMIT
+        self._open_length = _NO_LIMIT  # so that the first token starts a sentence
+        self._sentence_count = 0
+        self._tokens = self.enter_context(Spool(np.uint32, options.memory, options.folder))
+        self._shelf = self.enter_context(ShelfBuilder(0, options.folder))
+        self._set_aside: list[tuple[slice, tuple[int, int]]] = []  # each one's tokens and words
+        self._segment_start = 0
+        self._advance = self.enter_context(progress_bar(options.progress, "reading"))
+
+    def append(self, tokens: Tokens) -> None:
+        if len(self._counts) < len(self.lexicon):
+            self._counts = np.pad(self._counts, (0, len(self.lexicon)))
+        started, self._open_length = tally(
+            tokens, self._counts, self._max_length, self._open_length
+        )
+        self._sentence_count += started
+        self._tokens.append(tokens, spent_elsewhere=self._table_bytes())
+        self._advance(len(tokens))
+
+    def _table_bytes(self) -> int:
+        return _TABLE_OVERHEAD * self.lexicon.nbytes
+
+    def is_full(self) -> bool:
+        return len(self.lexicon) > 0 and self._table_bytes() > self._table_memory
+
+    def make_room(self) -> Lexicon:
+        """Ends the segment if its table of words is full. Returns the lexicon to go on with."""
+        if self.is_full():
+            stretch = slice(self._segment_start, len(self._tokens))
+            self._set_aside.append((stretch, self._shelf.put(self._words())))
+            self.lexicon, self._counts = Lexicon(), np.zeros(0, np.int64)
+            self._segment_start = stretch.stop
+        return self.lexicon
+
+    def _words(self) -> WordCounts:
+        counts = self._counts[: len(self.lexicon)]
+        missing = len(self.lexicon) - len(counts)
+        return WordCounts(np.pad(counts, (0, missing)), self.lexicon.keys_at)
+
+    def finish(self, empty_sentences: int = 0) -> EncodedCorpus:
+        if self._set_aside:  # adding up the tables will need the memory
+            self._table_memory = 0
+            self.make_room()
+        tokens, shelf = self._tokens.finish(), self._shelf.finish()
+        segments = [Segment(tokens[part], shelf.table(*words)) for part, words in self._set_aside]
+        sentences = self._sentence_count + empty_sentences
+        return EncodedCorpus(tokens, segments or [Segment(tokens, self._words())], sentences)
