@@ -55,6 +55,32 @@ def is_symmetric(matrix):
     return same and np.array_equal(mirrors[:band.row_count], matrix.starts[1:])
 
 
+def deal_columns(matrix, uint32_t parts):
+    """For each part p, (starts, columns, values) of columns p, p + parts ... of a `Band`."""
+    cdef wv_band band = borrow_band(matrix)
+    if not parts:
+        raise ValueError("There must be at least one part.")
+    cdef int64_t[:, ::1] starts = np.zeros((parts, band.row_count + 1), np.int64)
+    cdef int64_t at, first = band.starts[0], end = band.starts[band.row_count]
+    cdef size_t row, place
+    cdef uint32_t column
+    with nogil:
+        for row in range(band.row_count):
+            for at in range(band.starts[row], band.starts[row + 1]):
+                starts[<uint32_t>band.columns[at] % parts, row + 1] += 1
+    edges = starts.base.cumsum().reshape(parts, band.row_count + 1)
+    cdef int64_t[::1] cursors = edges[:, 0].copy()
+    cdef int32_t[::1] columns = np.empty(end - first, np.int32)
+    cdef float[::1] values = np.empty(end - first, np.float32)
+    with nogil:
+        for at in range(first, end):
+            column = band.columns[at]
+            place = cursors[column % parts]
+            cursors[column % parts] += 1
+            columns[place], values[place] = column // parts, band.values[at]
+    return [(own, columns.base, values.base) for own in edges]
+
+
 @cython.final
 cdef class Shard:
     """Holds the known words of a stretch of a corpus. In turn: `extend`, `index`, `count`, `clear`.

@@ -25,7 +25,7 @@ cdef extern from "glove/sweep.h" nogil:
 
     ctypedef struct wv_tiling:
         unsigned block_bits
-        float x_max, exponent
+        float x_max, exponent, diagonal_share
 
     ctypedef struct wv_tile_totals:
         double cells, cost_scale
@@ -55,13 +55,15 @@ ALIGNMENT = WV_GLOVE_ALIGNMENT
 SCALAR_COUNT = sizeof(wv_glove_scalars) // sizeof(float)
 
 
-def cut_tiles(band, size_t word_count, unsigned block_bits, float x_max, float exponent):
+def cut_tiles(
+    band, size_t word_count, unsigned block_bits, float x_max, float exponent, float diagonal_share
+):
     """The band's cells up to the diagonal, as (quads, where each tile starts, cells, cost scale).
 
     A quad is a row of uint32. See csrc/glove/tiles.h.
     """
     cdef wv_band rows = borrow_band(band)
-    cdef wv_tiling tiling = wv_tiling(block_bits, x_max, exponent)
+    cdef wv_tiling tiling = wv_tiling(block_bits, x_max, exponent, diagonal_share)
     cdef wv_tile_totals totals
     if block_bits > WV_MAX_BLOCK_BITS or rows.first_row + rows.row_count > word_count:
         raise ValueError("Cannot cut tiles: the band or the blocks do not fit the model.")

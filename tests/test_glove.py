@@ -91,7 +91,7 @@ def test_the_loss_is_stanfords_cost_and_rows_are_words():
 
 def test_the_seed_alone_fixes_the_bits(sentences, trained, monkeypatch):
     monkeypatch.setattr("wordvane.cores.usable_cores", lambda: 5)
-    monkeypatch.setattr("wordvane.training.glove._CELLS_PER_THREAD", 1)
+    monkeypatch.setattr("wordvane.training.glove_arena._CELLS_PER_THREAD", 1)
     for workers in (1, 2, 5):
         assert_same(GloVe(sentences, workers=workers, **SMALL), trained)
     assert GloVe(sentences, seed=2, **SMALL).loss_history != trained.loss_history

@@ -7,7 +7,7 @@ from scipy import sparse
 from wordvane._native.glove import Sweeper, cut_tiles
 from wordvane.corpus.cooccurrence import Band
 from wordvane.corpus.count_store import CountStore
-from wordvane.training.glove import Arena, Weights
+from wordvane.training.glove_arena import Arena, Weights
 from wordvane.training.glove_tiles import Tiles, Tiling
 
 X_MAX, EXPONENT, RATE, BATCH = 4.0, 0.75, 0.1, 8
@@ -87,4 +87,4 @@ def test_arrays_that_do_not_fit_never_reach_c():
     for first_row, starts in [(0, [0, 3]), (0, [1, 0]), (20, [0, 1])]:
         band = Band(first_row, np.array(starts), np.zeros(2, np.int32), np.ones(2, np.float32))
         with pytest.raises(ValueError, match="not fit"):
-            cut_tiles(band, 20, 3, X_MAX, EXPONENT)
+            cut_tiles(band, 20, 3, X_MAX, EXPONENT, 0.5)

@@ -47,7 +47,7 @@ wv_tile_totals wv_fill_tiles(const wv_band *band, const wv_tiling *tiling, const
             if (!is_cell(band, row, i)) continue;
             size_t column = (size_t)band->columns[i], at = own[column & mask]++;
             float log = logf(band->values[i]);
-            float share = column == row ? 0.5f : 1;
+            float share = column == row ? tiling->diagonal_share : 1;
             float weight = log < log_x_max ? share * expf(exponent * (log - log_x_max)) : share;
             wv_quad *quad = &quads[at / WV_QUAD];
             quad->owner = (uint32_t)(row >> bits) + 1;

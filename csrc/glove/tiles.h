@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     unsigned block_bits;
     float x_max, exponent; /* a cell weighs min(1, (count / x_max)^exponent) */
+    float diagonal_share;  /* a half, where the diagonal's cells are in both triangles */
 } wv_tiling;
 
 /* Tile `shift * blocks + b` has owners in block b and partners in block (b + shift) % blocks.
@@ -34,7 +35,7 @@ typedef struct {
     double cost_scale; /* the sum of weight * (1 + log^2): over an untrained model's cost */
 } wv_tile_totals;
 
-/* Fills zeroed quads. A cell on the diagonal is in both triangles, so it counts half in each. */
+/* Fills zeroed quads. */
 wv_tile_totals wv_fill_tiles(const wv_band *band, const wv_tiling *tiling, const int64_t *starts,
                              wv_quad *quads);
 

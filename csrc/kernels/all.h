@@ -5,3 +5,5 @@
 #include "kernels/search.h"
 #include "kernels/softmax.h"
 #include "kernels/word2vec.h"
+
+#include "kernels/changes.h"

@@ -1,6 +1,7 @@
 """Fast, repeatable word embeddings with gensim's API."""
 
 from wordvane import models, utils
+from wordvane.cluster.crew import ClusterError
 from wordvane.corpus.vocabulary import EmptyCorpusError
 from wordvane.formats.model_file import ModelFileError
 from wordvane.formats.vector_reader import VectorFileError
@@ -26,6 +27,7 @@ __version__ = "0.1.0"
 
 __all__ = [
     "PMI",
+    "ClusterError",
     "ContextModel",
     "Cooccurrence",
     "Corpus",

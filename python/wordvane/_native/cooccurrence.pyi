@@ -5,6 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 def is_symmetric(matrix: Any) -> bool: ...
+def deal_columns(
+    matrix: Any, parts: int
+) -> list[tuple[NDArray[np.int64], NDArray[np.int32], NDArray[np.float32]]]: ...
 
 class Shard:
     def __init__(

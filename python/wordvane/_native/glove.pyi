@@ -9,7 +9,12 @@ ALIGNMENT: int
 SCALAR_COUNT: int
 
 def cut_tiles(
-    band: Any, word_count: int, block_bits: int, x_max: float, exponent: float
+    band: Any,
+    word_count: int,
+    block_bits: int,
+    x_max: float,
+    exponent: float,
+    diagonal_share: float,
 ) -> tuple[NDArray[np.uint32], NDArray[np.int64], float, float]: ...
 
 class Sweeper:

@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from wordvane import __version__
 from wordvane.cli import corpora, demo, evaluate, files, queries, train
 from wordvane.cli.console import Parser, describe_error, say
+from wordvane.cluster.crew import ClusterError
 from wordvane.training.method import DivergenceError
 
 __all__ = ["main"]
@@ -50,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as after `| head`. Python's own last flush must not fail too.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _BROKEN_PIPE
-    except (*_MISTAKES, DivergenceError) as error:
+    except (*_MISTAKES, DivergenceError, ClusterError) as error:
         if args.verbose:
             raise
         say(f"wordvane: error: {describe_error(error, args)}")

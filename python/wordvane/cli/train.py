@@ -2,6 +2,9 @@
 
 import argparse
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from wordvane.cli import writing
 from wordvane.cli.console import Commands, add_command, say, show
@@ -17,6 +20,9 @@ def add_commands(commands: Commands) -> None:
     writing.add_format(parser)
     parser.add_argument("--model", choices=MODELS, default="cbow", help="default: cbow")
     add_model_options(parser)
+    parser.add_argument_group("on a cluster (skipgram, cbow, glove)").add_argument(
+        "--scheduler", metavar="ADDRESS", help="train on this Dask scheduler's workers"
+    )
 
 
 def train(args: argparse.Namespace) -> None:
@@ -27,7 +33,8 @@ def train(args: argparse.Namespace) -> None:
         arguments["pretrained"] = vectors_of(open_file(args.pretrained).model, args.pretrained)
 
     started = time.perf_counter()
-    model = MODELS[args.model].cls(corpus, **arguments)
+    with _cluster(args) as on_cluster:
+        model = MODELS[args.model].cls(corpus, **arguments, **on_cluster)
     seconds = time.perf_counter() - started
     writing.write_output(args, model, "The model")
     say(
@@ -45,6 +52,24 @@ def train(args: argparse.Namespace) -> None:
         "loss_history": getattr(model, "loss_history", []),
     }
     show(args, result)
+
+
+@contextmanager
+def _cluster(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    """The constructor's argument for `--scheduler`."""
+    if args.scheduler is None:
+        yield {}
+        return
+    if "client" not in MODELS[args.model].defaults():
+        args.parser.error(f"--scheduler is not an option of {args.model}")
+    try:
+        from distributed import Client
+    except ImportError:
+        raise ImportError(
+            '--scheduler needs Dask. Install wordvane with the extra "dask".'
+        ) from None
+    with Client(args.scheduler, set_as_default=False) as client:
+        yield {"client": client}
 
 
 def _check_paths(args: argparse.Namespace, files: list[str]) -> None:

@@ -56,6 +56,10 @@ class Window:
     left: bool = True
     right: bool = True
 
+    def mirrored(self) -> "Window":
+        """Its counts are the transpose."""
+        return Window(self.size, self.weighting, left=self.right, right=self.left)
+
 
 @dataclass(frozen=True)
 class Band:
@@ -76,7 +80,13 @@ class Band:
         return Band(self.first_row + first, self.starts[first : end + 1], self.columns, self.values)
 
 
-def count_matrix(corpus: KnownCorpus, word_count: int, window: Window, options: ReadOptions) -> Any:
+def count_matrix(
+    corpus: KnownCorpus,
+    word_count: int,
+    window: Window,
+    options: ReadOptions,
+    lower_only: bool = False,
+) -> Any:
     """The counts as a float32 `scipy.sparse.csr_array`. Unknown words are dropped first."""
     from scipy.sparse import csr_array
 
@@ -87,7 +97,7 @@ def count_matrix(corpus: KnownCorpus, word_count: int, window: Window, options: 
         columns.extend(band.columns.data)
         values.extend(band.values.data)
 
-    Counter(corpus, word_count, window, options).count(lambda band: band, append)
+    Counter(corpus, word_count, window, options, lower_only).count(lambda band: band, append)
     starts = np.concatenate(lengths).cumsum()
     starts = starts.astype(np.int32) if starts[-1] < 2**31 else starts
     arrays = (np.frombuffer(values, np.float32), np.frombuffer(columns, np.int32), starts)

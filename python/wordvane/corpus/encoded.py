@@ -69,6 +69,11 @@ class EncodedCorpus:
     def token_count(self) -> int:
         return len(self.tokens)
 
+    @property
+    def listed_words(self) -> int:
+        """A word counts once for each segment that has it."""
+        return sum(len(segment.words.counts) for segment in self.segments)
+
     def equals(self, other: "EncodedCorpus") -> bool:
         return len(self.segments) == len(other.segments) and all(
             map(Segment.equals, self.segments, other.segments)

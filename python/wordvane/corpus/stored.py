@@ -3,7 +3,7 @@
 import os
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,7 +35,6 @@ def to_record(corpus: EncodedCorpus, options: ReadOptions) -> Record:
         "token_ends": np.cumsum([len(segment.tokens) for segment in corpus.segments]).tolist(),
         "word_ends": word_ends,
         "pages": shelf.pages,
-        "checksum": checksum_of(*arrays),
     }
     return Record(meta, {name: a[:, None] for name, a in zip(_DTYPES, arrays, strict=True)})
 
@@ -47,8 +46,6 @@ def from_record(record: Record) -> EncodedCorpus:
         np.asarray(record.arrays[name]).astype(dtype, casting="no", copy=False).reshape(-1)
         for name, dtype in _DTYPES.items()
     )
-    if checksum_of(tokens, counts, keys) != meta["checksum"]:
-        raise ValueError("its checksum does not match")
     if (meta["token_ends"][-1], meta["word_ends"][-1]) != (len(tokens), len(counts)):
         raise ValueError("its segments do not fit its arrays")
     shelf = Shelf(counts, keys, [Page(*page) for page in meta["pages"]])
@@ -66,6 +63,17 @@ def is_stored(path: str | os.PathLike[str]) -> bool:
     return start[8:].startswith(_START) and f'"kind":"{KIND}"'.encode() in start
 
 
+def _checksum(record: Record) -> int:
+    """A model file does not check the arrays that it maps."""
+    return checksum_of(*(record.arrays[name].reshape(-1) for name in _DTYPES))
+
+
+def write(stream: IO[bytes], corpus: EncodedCorpus, options: ReadOptions) -> None:
+    record = to_record(corpus, options)
+    record.meta["checksum"] = _checksum(record)
+    model_file.write(stream, KIND, record)
+
+
 def read(path: str) -> EncodedCorpus:
     """Maps a file, after checking all of it."""
     if os.path.exists(path) and not is_stored(path):
@@ -74,6 +82,8 @@ def read(path: str) -> EncodedCorpus:
         )
     _, record = model_file.read(path, mmap="r")
     try:
+        if _checksum(record) != record.meta["checksum"]:
+            raise ValueError("its checksum does not match")
         return from_record(record)
     except (ValueError, LookupError, TypeError) as error:
         raise model_file.damaged(path, str(error)) from error

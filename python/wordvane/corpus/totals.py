@@ -78,7 +78,7 @@ def in_order(totals: Iterable[Share]) -> WordCounts:
 
 def total_counts(corpus: EncodedCorpus, sieve: Sieve | None, options: ReadOptions) -> WordCounts:
     """On this machine, with the shares waiting in temporary files."""
-    parts = part_count(sum(len(s.words.counts) for s in corpus.segments), options.memory)
+    parts = part_count(corpus.listed_words, options.memory)
     with ShelfBuilder(0, options.folder) as builder, Spool(np.int64, 0, options.folder) as spool:
 
         def put(share: Share) -> tuple[int, int]:

@@ -61,8 +61,7 @@ def count_words(
     corpus: EncodedCorpus, wanted: Wanted, options: ReadOptions, max_vocab_size: int | None = None
 ) -> WordCounts:
     """Exact counts, of at least the wanted words; or what pruning to `max_vocab_size` leaves."""
-    listed = sum(len(segment.words.counts) for segment in corpus.segments)
-    if max_vocab_size is not None and listed > max_vocab_size:
+    if max_vocab_size is not None and corpus.listed_words > max_vocab_size:
         return pruned_counts(corpus, max_vocab_size, partial(_passes, trim_rule=wanted.trim_rule))
     if len(corpus.segments) > 1:
         return total_counts(corpus, wanted.among, options)

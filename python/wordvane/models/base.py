@@ -4,12 +4,13 @@ import logging
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, ClassVar, NoReturn, Self
+from typing import Any, ClassVar, NoReturn, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import parameters
+from wordvane.cluster.corpus import ClusterCorpus
 from wordvane.corpus.encoded import EncodedCorpus
 from wordvane.corpus.vocabulary import TrimRule
 from wordvane.formats.keys import pack_keys, unpack_keys
@@ -26,6 +27,7 @@ logger = logging.getLogger(__name__)
 
 Pretrained = KeyedVectors | Mapping[Any, Any]
 PathName = str | os.PathLike[str]
+Read = TypeVar("Read", bound=EncodedCorpus | ClusterCorpus)
 
 _HOOKS = ("on_train_begin", "on_epoch_begin", "on_epoch_end", "on_train_end")
 
@@ -56,16 +58,15 @@ class EmbeddingModel(VocabularyModel):
 
     def _start_on(
         self,
-        corpus: Any,
+        corpus: Read,
         trim_rule: TrimRule | None,
         pretrained: Pretrained | None,
         freeze: bool | Iterable[Any],
-    ) -> EncodedCorpus:
-        """What a constructor does with a corpus before it trains."""
-        encoded = self._read(corpus)
-        self._learn_vocabulary(encoded, trim_rule=trim_rule)
+    ) -> Read:
+        """What a constructor does with a corpus that it has read, before it trains."""
+        self._learn_vocabulary(corpus, trim_rule=trim_rule)
         self._start_from(pretrained, freeze)
-        return encoded
+        return corpus
 
     def _start_from(self, pretrained: Pretrained | None, freeze: bool | Iterable[Any]) -> None:
         if pretrained is not None:
@@ -74,7 +75,9 @@ class EmbeddingModel(VocabularyModel):
             raise ValueError("freeze= applies to pretrained vectors. Pass those as pretrained=.")
 
     @staticmethod
-    def _refuse_without_corpus(trim_rule: object, pretrained: object, checkpoint: object) -> None:
+    def _refuse_without_corpus(
+        trim_rule: object, pretrained: object, checkpoint: object, client: object = None
+    ) -> None:
         if trim_rule is not None:
             logger.warning("trim_rule has no effect without a corpus: pass it to build_vocab")
         if pretrained is not None:
@@ -83,6 +86,8 @@ class EmbeddingModel(VocabularyModel):
             )
         if checkpoint is not None:
             raise ValueError("checkpoint= needs a corpus. Or pass it to train.")
+        if client is not None:
+            raise ValueError("client= needs a corpus. Or pass it to build_vocab and train.")
 
     def use_pretrained(self, vectors: Pretrained, freeze: bool | Iterable[Any] = False) -> int:
         """Starts the vocabulary's words from `vectors`, where it has them. Returns their number.

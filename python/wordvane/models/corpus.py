@@ -14,7 +14,6 @@ from wordvane.cores import thread_count
 from wordvane.corpus import stored
 from wordvane.corpus.encoded import DEFAULT_MEMORY, ReadOptions
 from wordvane.corpus.encoding import EncodedFile, choose_corpus, encode
-from wordvane.formats import model_file
 from wordvane.formats.atomic import atomic_write
 from wordvane.formats.pages import slices
 from wordvane.models.base import PathName
@@ -51,8 +50,7 @@ class Corpus(EncodedFile):
         )
         corpus = choose_corpus(source, None, parameters.encoding("encoding", encoding))
         with atomic_write(path) as stream:  # first, so that a bad path costs no reading
-            record = stored.to_record(encode(corpus, options), options)
-            model_file.write(stream, stored.KIND, record)
+            stored.write(stream, encode(corpus, options), options)
         return cls(path)
 
     @property

@@ -8,6 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from wordvane import parameters
+from wordvane.cluster.corpus import ClusterCorpus
+from wordvane.cluster.crew import Client
+from wordvane.cluster.glove import ClusterGlove
 from wordvane.cores import thread_count
 from wordvane.corpus.cooccurrence import Window
 from wordvane.corpus.count_matrix import checked_counts, key_counts, moved_to_rows
@@ -21,13 +24,13 @@ from wordvane.models.context_model import ContextModel
 from wordvane.models.glove_weights import GloVeWeights
 from wordvane.models.saveload import class_only
 from wordvane.training.checkpoint import DEFAULT_SECONDS, Checkpoint, optional_checkpoint
-from wordvane.training.glove import GloveMethod, Schedule
+from wordvane.training.glove import GloveMethod, LocalGlove, Schedule
 from wordvane.training.glove_tiles import Tiles, Tiling
 from wordvane.training.method import RunState
 
 logger = logging.getLogger(__name__)
 
-TileMaker = Callable[[Tiling, CountStore], Tiles]
+MethodMaker = Callable[[Tiling, CountStore, Schedule], GloveMethod]
 
 
 class GloVe(GloVeWeights):
@@ -81,15 +84,16 @@ class GloVe(GloVeWeights):
         progress: bool | None = None,
         encoding: str = "utf-8",
         memory: int | str = DEFAULT_MEMORY,
+        client: Client = None,
     ) -> None:
         self._set_up(locals(), callbacks)
         if sentences is None and corpus_file is None:
-            self._refuse_without_corpus(trim_rule, pretrained, checkpoint)
+            self._refuse_without_corpus(trim_rule, pretrained, checkpoint, client)
             return
         corpus = choose_corpus(sentences, corpus_file, self.encoding)
         saver = optional_checkpoint(checkpoint, checkpoint_every)
-        encoded = self._start_on(corpus, trim_rule, pretrained, freeze)
-        self._train(self._corpus_tiles(encoded), checkpoint=saver)
+        encoded = self._start_on(self._read_for(corpus, client), trim_rule, pretrained, freeze)
+        self._train(self._on_corpus(encoded), checkpoint=saver)
 
     def __repr__(self) -> str:
         sizes = f"vocab={len(self.wv)}, vector_size={self.vector_size}"
@@ -119,7 +123,7 @@ class GloVe(GloVeWeights):
         matrix, keys = checked_counts(matrix, index_to_key)
         model._start_over(Vocabulary(keys, key_counts(matrix, keys, word_counts), min_count=0))
         model._start_from(pretrained, freeze)
-        model._train(model._matrix_tiles(matrix), checkpoint=saver)
+        model._train(model._on_matrix(matrix), checkpoint=saver)
         return model
 
     def train(
@@ -133,17 +137,19 @@ class GloVe(GloVeWeights):
         callbacks: Iterable[Any] = (),
         checkpoint: PathName | None = None,
         checkpoint_every: float = DEFAULT_SECONDS,
+        client: Client = None,
     ) -> None:
         """Counts a corpus, and trains on those counts from where the model stands.
 
         `epochs` and `callbacks` default to the model's, and apply to this call alone. With
         `checkpoint`, the run is saved there every `checkpoint_every` seconds and at its end, and
-        the same call made again goes on from there. The totals are gensim's, and are not needed.
+        the same call made again goes on from there. With a Dask `client`, its workers count and
+        train. The totals are gensim's, and are not needed.
         """
         self._require_vocabulary()
         corpus = choose_corpus(corpus_iterable, corpus_file, self.encoding)
         saver = optional_checkpoint(checkpoint, checkpoint_every)
-        self._train(self._corpus_tiles(self._read(corpus)), epochs, callbacks, saver)
+        self._train(self._on_corpus(self._read_for(corpus, client)), epochs, callbacks, saver)
 
     def train_on_cooccurrence(
         self,
@@ -160,7 +166,7 @@ class GloVe(GloVeWeights):
         saver = optional_checkpoint(checkpoint, checkpoint_every)
         keys = self.wv.index_to_key if index_to_key is None else index_to_key
         matrix = moved_to_rows(*checked_counts(matrix, keys), self.wv.key_to_index)
-        self._train(self._matrix_tiles(matrix), epochs, callbacks, saver)
+        self._train(self._on_matrix(matrix), epochs, callbacks, saver)
 
     def context_model(self) -> ContextModel:
         """The probabilities that the fitted counts imply. The base is exp(`context_biases`)."""
@@ -178,19 +184,30 @@ class GloVe(GloVeWeights):
         """The corpus and its index get a quarter of the budget each, and training half."""
         return replace(super()._read_options(), memory=self.memory // 4)
 
-    def _corpus_tiles(self, corpus: EncodedCorpus) -> TileMaker:
-        known = self._trainable(corpus)
+    def _on_corpus(self, corpus: EncodedCorpus | ClusterCorpus) -> MethodMaker:
         window = Window(self.window, self.weighting, left=self.symmetric)
-        options = self._read_options()
-        return lambda tiling, store: Tiles.of_corpus(known, window, tiling, options, store)
+        if isinstance(corpus, ClusterCorpus):
+            keys, size = self.wv.key_to_index, self.vector_size
+            return lambda tiling, store, schedule: ClusterGlove(
+                corpus, keys, window, tiling, size, self._lend_weights, schedule
+            )
+        known, options = self._trainable(corpus), self._read_options()
+        return lambda tiling, store, schedule: self._on_tiles(
+            Tiles.of_corpus(known, window, tiling, options, store), schedule
+        )
 
-    def _matrix_tiles(self, matrix: Any) -> TileMaker:
-        threads = thread_count(self.workers)
-        return lambda tiling, store: Tiles.of_matrix(matrix, tiling, threads, store)
+    def _on_matrix(self, matrix: Any) -> MethodMaker:
+        return lambda tiling, store, schedule: self._on_tiles(
+            Tiles.of_matrix(matrix, tiling, schedule.threads, store), schedule
+        )
+
+    def _on_tiles(self, tiles: Tiles, schedule: Schedule) -> GloveMethod:
+        logger.info("counted %d cells", tiles.cell_count)
+        return LocalGlove(tiles, self.vector_size, self._lend_weights, schedule)
 
     def _train(
         self,
-        make_tiles: TileMaker,
+        make_method: MethodMaker,
         epochs: int | None = None,
         callbacks: Iterable[Any] = (),
         checkpoint: Checkpoint | None = None,
@@ -205,9 +222,7 @@ class GloVe(GloVeWeights):
         schedule = Schedule(epochs, self.trained_epochs, lambda: self.alpha, self.seed, threads)
         arena_bytes = 2 * self.wv.vectors.nbytes
         with CountStore(self.memory // 2 - arena_bytes) as store:
-            tiles = make_tiles(Tiling(len(self.wv), self.x_max, self.exponent), store)
-            logger.info("counted %d cells", tiles.cell_count)
-            method = GloveMethod(tiles, self.vector_size, self._lend_weights, schedule)
+            method = make_method(Tiling(len(self.wv), self.x_max, self.exponent), store, schedule)
             try:
                 self._run(method, callbacks, checkpoint, note_results)
             finally:

@@ -13,7 +13,7 @@ from wordvane.formats.model_file import Record
 from wordvane.limits import MAX_WINDOW
 from wordvane.models.base import EmbeddingModel, trainable
 from wordvane.models.settings import Setting
-from wordvane.training.glove import FRESH_SCALARS, Floats, Weights
+from wordvane.training.glove_arena import FRESH_SCALARS, Floats, Weights
 
 _WORD, _CONTEXT = 0, 1
 _SUMS, _DIFFERENCES = 0, 1  # streams of random numbers

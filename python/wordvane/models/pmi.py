@@ -79,7 +79,7 @@ class PMI(CountModel):
             self._refuse_without_corpus(trim_rule, None, None)
             return
         corpus = choose_corpus(sentences, corpus_file, self.encoding)
-        self._train(self._start_on(corpus, trim_rule, None, False))
+        self._train(self._start_on(self._read(corpus), trim_rule, None, False))
 
     def train(
         self,

@@ -98,7 +98,11 @@ class SoftmaxSkipGram(CountModel):
         if sentences is not None or corpus_file is not None:
             corpus = choose_corpus(sentences, corpus_file, self.encoding)
             saver = None if checkpoint is None else Checkpoint(checkpoint, checkpoint_every)
-            self._train(self._start_on(corpus, trim_rule, pretrained, freeze), self.epochs, saver)
+            self._train(
+                self._start_on(self._read(corpus), trim_rule, pretrained, freeze),
+                self.epochs,
+                saver,
+            )
         else:
             self._refuse_without_corpus(trim_rule, pretrained, checkpoint)
 

@@ -8,6 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import parameters
+from wordvane.cluster.corpus import ClusterCorpus, LocalCorpus, read_on_cluster
+from wordvane.cluster.crew import Client
 from wordvane.cores import thread_count
 from wordvane.corpus.encoded import EncodedCorpus, KnownCorpus, ReadOptions
 from wordvane.corpus.encoding import choose_corpus, encode
@@ -84,12 +86,16 @@ class VocabularyModel(SaveLoad):
         progress_per: int = 10000,
         keep_raw_vocab: bool = False,
         trim_rule: TrimRule | None = None,
+        *,
+        client: Client = None,
     ) -> None:
         """Counts the corpus's words, and gives untrained vectors to those that are kept.
 
         With `update=True`, known words keep their rows and vectors, and new ones are appended.
+        With a Dask `client`, its workers do the counting.
         """
-        encoded = self._read_for_vocabulary(corpus_iterable, corpus_file)
+        corpus = choose_corpus(corpus_iterable, corpus_file, self.encoding)
+        encoded = self._read_by_workers(corpus, client) or self._read_for_vocabulary(corpus)
         self._learn_vocabulary(encoded, update, keep_raw_vocab, trim_rule)
 
     def build_vocab_from_freq(
@@ -116,16 +122,25 @@ class VocabularyModel(SaveLoad):
         logger.info("read %d words in %d sentences", len(encoded.tokens), encoded.sentence_count)
         return encoded
 
-    def _read_for_vocabulary(self, sentences: Any, corpus_file: Any) -> EncodedCorpus:
+    def _read_by_workers(self, corpus: Any, client: Client) -> ClusterCorpus | None:
+        return None if client is None else read_on_cluster(client, corpus, self._read_options())
+
+    def _read_for(self, corpus: Any, client: Client) -> EncodedCorpus | ClusterCorpus:
+        """`_read`, for training here or on a cluster."""
+        if client is None:
+            return self._read(corpus)
+        shards = self._read_by_workers(corpus, client)
+        return shards or LocalCorpus(client, self._read_options(), self._read(corpus))
+
+    def _read_for_vocabulary(self, corpus: Any) -> EncodedCorpus:
         """Keeps what an iterator gave, for the `train` that follows."""
-        corpus = choose_corpus(sentences, corpus_file, self.encoding)
         encoded = self._read(corpus)
         self._spent = (corpus, encoded) if isinstance(corpus, Iterator) else None
         return encoded
 
     def _learn_vocabulary(
         self,
-        corpus: EncodedCorpus,
+        corpus: EncodedCorpus | ClusterCorpus,
         update: bool = False,
         keep_raw_vocab: bool = False,
         trim_rule: TrimRule | None = None,
@@ -136,7 +151,9 @@ class VocabularyModel(SaveLoad):
         self._keep_words(words, update, keep_raw_vocab, trim_rule)
         self.corpus_count, self.corpus_total_words = corpus.sentence_count, corpus.token_count
 
-    def _count_words(self, corpus: EncodedCorpus, wanted: Wanted) -> WordCounts:
+    def _count_words(self, corpus: EncodedCorpus | ClusterCorpus, wanted: Wanted) -> WordCounts:
+        if isinstance(corpus, ClusterCorpus):
+            return corpus.count_words(wanted, self.max_vocab_size)
         return count_words(corpus, wanted, self._read_options(), self.max_vocab_size)
 
     def _trainable(self, corpus: EncodedCorpus) -> KnownCorpus:

@@ -5,6 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from wordvane import parameters
+from wordvane.cluster.corpus import ClusterCorpus
+from wordvane.cluster.crew import Client
+from wordvane.cluster.word2vec import ClusterWord2Vec
 from wordvane.corpus.encoded import DEFAULT_MEMORY, EncodedCorpus
 from wordvane.corpus.encoding import choose_corpus
 from wordvane.corpus.passes import Passes
@@ -24,7 +27,7 @@ from wordvane.models.word2vec_steps import VocabularySteps
 from wordvane.training import sampling
 from wordvane.training.checkpoint import DEFAULT_SECONDS, Checkpoint, optional_checkpoint
 from wordvane.training.method import RunState, derive_seed
-from wordvane.training.word2vec import Objective, Schedule, Word2VecMethod, Words
+from wordvane.training.word2vec import LocalWord2Vec, Objective, Schedule, Word2VecMethod, Words
 
 __all__ = [
     "FAST_VERSION",
@@ -55,7 +58,7 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
             or a 2-D integer array; or the path of a text file with a sentence a line.
         vector_size: the length of each vector.
         window: the furthest that a context word can be from its word.
-        corpus_file: a path, in place of `sentences`.
+        corpus_file: a path, or a pattern such as "shards/*.gz", in place of `sentences`.
         alpha, min_alpha: the learning rate falls linearly from one to the other.
         min_count: words seen fewer times are left out.
         max_vocab_size: rare words are pruned while counting, whenever there are more than this.
@@ -77,7 +80,9 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
         checkpoint, checkpoint_every: see `train`.
         progress: whether to show a bar. By default, for long work in a terminal or notebook.
         encoding: that of a corpus given as a path.
-        memory: the encoded corpus takes 4 bytes a word; past this size it goes to a temporary file.
+        memory: a budget for the encoded corpus, at 4 bytes a word, and for counting its words. The
+            rest goes to temporary files.
+        client: a `dask.distributed.Client`, to read and train on its workers and their threads.
         hashfxn, null_word, batch_words: gensim's, with no effect.
     """
 
@@ -122,18 +127,19 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
         progress: bool | None = None,
         encoding: str = "utf-8",
         memory: int | str = DEFAULT_MEMORY,
+        client: Client = None,
         **unknown: Any,
     ) -> None:
         _refuse_unknown(unknown)
         self._set_up(locals(), callbacks)
         self.batch_words, self.null_word = batch_words, null_word
         if sentences is None and corpus_file is None:
-            self._refuse_without_corpus(trim_rule, pretrained, checkpoint)
+            self._refuse_without_corpus(trim_rule, pretrained, checkpoint, client)
             return
         self._require_objective()
         corpus = choose_corpus(sentences, corpus_file, self.encoding)
         saver = optional_checkpoint(checkpoint, checkpoint_every)
-        encoded = self._start_on(corpus, trim_rule, pretrained, freeze)
+        encoded = self._start_on(self._read_for(corpus, client), trim_rule, pretrained, freeze)
         self._train(corpus, encoded, self.epochs, checkpoint=saver)
 
     def __repr__(self) -> str:
@@ -162,14 +168,15 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
         *,
         checkpoint: PathName | None = None,
         checkpoint_every: float = DEFAULT_SECONDS,
+        client: Client = None,
         **unknown: Any,
     ) -> tuple[int, int]:
         """Trains on a corpus. Returns the words trained on and the words read, over all epochs.
 
         `epochs`, the two alphas, `compute_loss` and `callbacks` default to the model's, and apply
         to this call alone. With `checkpoint`, the run is saved there every `checkpoint_every`
-        seconds and at its end, and the same call made again goes on from there. The other
-        arguments are gensim's, and are not needed.
+        seconds and at its end, and the same call made again goes on from there. With a Dask
+        `client`, its workers do the training. The other arguments are gensim's, and are not needed.
         """
         _refuse_unknown(unknown)
         self._require_objective()
@@ -179,12 +186,13 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
         rates = (_optional_rate("start_alpha", start_alpha), _optional_rate("end_alpha", end_alpha))
         with_loss = parameters.optional_flag("compute_loss", compute_loss)
         saver = optional_checkpoint(checkpoint, checkpoint_every)
-        return self._train(corpus, self._read(corpus), epochs, rates, with_loss, callbacks, saver)
+        encoded = self._read_for(corpus, client)
+        return self._train(corpus, encoded, epochs, rates, with_loss, callbacks, saver)
 
     def _train(
         self,
         corpus: Any,
-        encoded: EncodedCorpus,
+        encoded: EncodedCorpus | ClusterCorpus,
         epochs: int,
         rates: tuple[float | None, float | None] = (None, None),
         compute_loss: bool | None = None,
@@ -199,15 +207,17 @@ class Word2Vec(VocabularySteps, Predictions, GensimExchange):
             self.running_training_loss = state.totals.get("run_loss", 0.0)
 
         self._warn_of_odd_settings(current_rates()[0])
-        # A callback may change what the corpus gives next, so then it is not read ahead.
-        read_ahead = not (callbacks or self._callbacks)
-        seed = derive_seed(self.seed, self.train_count)
-        method = Word2VecMethod(
-            Passes(corpus, encoded, self._read_options()),
-            Words(self.wv.key_to_index, self._keep_chances()),
+        seed, has_callbacks = derive_seed(self.seed, self.train_count), callbacks or self._callbacks
+        run = (
+            Words(self.wv.key_to_index, self._counts(), self._keep_chances()),
             self._weights,
             self._objective(self.compute_loss if compute_loss is None else compute_loss),
-            Schedule(epochs, current_rates, seed, self.workers, read_ahead),
+            Schedule(epochs, current_rates, seed, self.workers, bool(has_callbacks)),
+        )
+        method: Word2VecMethod = (
+            ClusterWord2Vec(encoded, *run)
+            if isinstance(encoded, ClusterCorpus)
+            else LocalWord2Vec(Passes(corpus, encoded, self._read_options()), *run)
         )
         self.running_training_loss = 0.0
         state = self._run(method, callbacks, checkpoint, note_loss)

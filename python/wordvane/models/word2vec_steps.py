@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from wordvane.cluster.crew import Client
+from wordvane.corpus.encoding import choose_corpus
 from wordvane.corpus.vocabulary import TrimRule, Wanted
 from wordvane.corpus.word_counts import WordCounts
 from wordvane.models.word2vec_weights import Word2VecWeights
@@ -22,19 +24,27 @@ class VocabularySteps(Word2VecWeights):
         progress_per: int = 10000,
         keep_raw_vocab: bool = False,
         trim_rule: TrimRule | None = None,
+        *,
+        client: Client = None,
         **options: Any,
     ) -> None:
         """Counts the corpus's words, and gives untrained vectors to those that are kept.
 
         With `update=True`, known words keep their rows and vectors, and new ones are appended.
-        `options` are those of `prepare_vocab`.
+        With a Dask `client`, its workers do the counting. `options` are those of `prepare_vocab`.
         """
         if options:
-            self.scan_vocab(corpus_iterable, corpus_file, trim_rule=trim_rule)
+            self.scan_vocab(corpus_iterable, corpus_file, trim_rule=trim_rule, client=client)
             self.prepare_vocab(update, keep_raw_vocab, trim_rule, **options)
         else:
             super().build_vocab(
-                corpus_iterable, corpus_file, update, progress_per, keep_raw_vocab, trim_rule
+                corpus_iterable,
+                corpus_file,
+                update,
+                progress_per,
+                keep_raw_vocab,
+                trim_rule,
+                client=client,
             )
 
     def scan_vocab(
@@ -44,11 +54,14 @@ class VocabularySteps(Word2VecWeights):
         progress_per: int = 10000,
         workers: int | None = None,
         trim_rule: TrimRule | None = None,
+        *,
+        client: Client = None,
     ) -> tuple[int, int]:
         """Counts the corpus into `raw_vocab`. Returns its numbers of words and of sentences."""
-        corpus = self._read_for_vocabulary(corpus_iterable, corpus_file)
+        source = choose_corpus(corpus_iterable, corpus_file, self.encoding)
+        corpus = self._read_by_workers(source, client) or self._read_for_vocabulary(source)
         self.raw_vocab = self._count_words(corpus, Wanted(trim_rule=trim_rule)).as_dict()
-        self.corpus_total_words, self.corpus_count = len(corpus.tokens), corpus.sentence_count
+        self.corpus_total_words, self.corpus_count = corpus.token_count, corpus.sentence_count
         return self.corpus_total_words, self.corpus_count
 
     def prepare_vocab(

@@ -1,34 +1,18 @@
 """GloVe as a `Method`."""
 
-import math
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._native.glove import ALIGNMENT, SCALAR_COUNT, Sweeper
+from wordvane.training.glove_arena import Arena, Weights
 from wordvane.training.glove_tiles import Tiles
 from wordvane.training.method import DivergenceError, Method, RunState, derive_seed
 
-Floats = NDArray[np.float32]
-
-FRESH_SCALARS = (0, 1, 1)  # a bias, then AdaGrad's sums for it and for the vector
-_KEPT = slice(len(FRESH_SCALARS))  # of the sweep's scalars, those that outlast a run
-_NORM, _LOCK = -2, -1
-_CELLS_PER_THREAD = 4_000  # in a step; less work than this is not worth starting one
 _DIVERGED_COST = 25  # times `Tiles.cost_scale`; an untrained model's is under 1
 _DIVERGED_NORM = 1e6  # squared; sound vectors stay under 200
-
-
-@dataclass(frozen=True)
-class Weights:
-    """The first axis of `vectors` and `scalars` is word or context, and the second is the row."""
-
-    vectors: Floats
-    scalars: Floats
-    locks: Floats | None = None
 
 
 @dataclass(frozen=True)
@@ -40,84 +24,84 @@ class Schedule:
     threads: int
 
 
-class Arena:
-    """The weights as the sweep wants them: padded, and with each block's rows together."""
+class Fit(NamedTuple):
+    """How a sweep of some tiles went."""
 
-    def __init__(self, word_count: int, dim: int, blocks: int) -> None:
-        self._blocks = blocks
-        slots = _round_up(2 + (word_count - 1) // blocks)
-        self.vectors = _aligned_zeros(2, blocks, slots, _round_up(dim))
-        self.scalars = _aligned_zeros(2, blocks, slots, SCALAR_COUNT)
-        self.scalars[..., _KEPT] = FRESH_SCALARS
+    cost: float  # the sum of weight * error^2
+    cost_scale: float
+    cells: float
+    largest_norm: float = 0  # a cost is taken before its step, so it cannot show the last ones
 
-    def load(self, weights: Weights) -> None:
-        for own, theirs in self._counterparts(weights):
-            own[...] = theirs
-        self.scalars[..., _LOCK] = 1
-        if weights.locks is not None:
-            for block in range(self._blocks):
-                locks = weights.locks[block :: self._blocks]
-                self.scalars[:, block, 1 : 1 + len(locks), _LOCK] = locks
+    def is_sound(self) -> bool:
+        return self.cost <= _DIVERGED_COST * self.cost_scale and self.largest_norm <= _DIVERGED_NORM
 
-    def unload(self, weights: Weights) -> None:
-        for own, theirs in self._counterparts(weights):
-            theirs[...] = own
-
-    def _counterparts(self, weights: Weights) -> Iterator[tuple[Floats, Floats]]:
-        for own, theirs in [(self.vectors, weights.vectors), (self.scalars, weights.scalars)]:
-            for block in range(self._blocks):
-                rows = theirs[:, block :: self._blocks]
-                yield own[:, block, 1 : 1 + rows.shape[1], : rows.shape[2]], rows
-
-
-def _round_up(count: int) -> int:
-    return count + -count % ALIGNMENT
-
-
-def _aligned_zeros(*shape: int) -> Floats:
-    size = math.prod(shape)
-    room = np.zeros(size + ALIGNMENT, np.float32)
-    start = -room.ctypes.data // room.itemsize % ALIGNMENT
-    return room[start : start + size].reshape(shape)
+    def mean_cost(self) -> float:
+        return self.cost / 2 / self.cells
 
 
 class GloveMethod(Method):
     """Borrows the weights from `lend` when it needs them, until `give_back` is called.
 
-    An epoch visits the diagonals of tiles in an order that depends only on the seed and on the
-    number of epochs before it, so training in several calls is the same as in one.
+    An epoch's order depends only on the seed and on the number of epochs before it, so training in
+    several calls is the same as in one.
     """
 
+    def __init__(
+        self, word_count: int, dim: int, lend: Callable[[], Weights], schedule: Schedule
+    ) -> None:
+        self._lend, self._schedule, self._shape = lend, schedule, (2, word_count, dim)
+        self.epochs = schedule.epochs
+        self._borrowed: Weights | None = None
+
+    @abstractmethod
+    def _load(self, weights: Weights) -> None:
+        """Takes in weights that have just been borrowed."""
+
+    def _borrow(self) -> Weights:
+        if self._borrowed is None:
+            weights = self._lend()
+            if weights.vectors.shape != self._shape:
+                raise ValueError("The vocabulary and vector_size cannot change during training.")
+            self._load(weights)
+            self._borrowed = weights
+        return self._borrowed
+
+    def give_back(self) -> Weights | None:
+        """The borrowed weights, if there are any, with what was learned written into them."""
+        weights, self._borrowed = self._borrowed, None
+        return weights
+
+    def identity(self) -> dict[str, Any]:
+        return {
+            "epochs": [self._schedule.first_epoch, self.epochs],
+            "alpha": self._schedule.rate(),
+            "seed": self._schedule.seed,
+        }
+
+    def _diverged(self, state: RunState) -> DivergenceError:
+        return DivergenceError(
+            f"Training diverged in epoch {state.epoch + 1} with alpha={self._schedule.rate():g}. "
+            "Start again with a lower alpha (the learning rate; 0.05 is usual), and from "
+            "vectors of a length under 10 if you supplied any."
+        )
+
+
+class LocalGlove(GloveMethod):
     unit = "cells"
 
     def __init__(
         self, tiles: Tiles, dim: int, lend: Callable[[], Weights], schedule: Schedule
     ) -> None:
-        self._tiles, self._lend, self._schedule = tiles, lend, schedule
-        self.epochs, self.work_per_epoch = schedule.epochs, tiles.cell_count
-        self._step_count = tiles.tiling.blocks * tiles.parts
-        self._borrowed: Weights | None = None
-        word_count = tiles.tiling.word_count
-        self._shape = (2, word_count, dim)
-        self._arena = arena = Arena(word_count, dim, tiles.tiling.blocks)
-        threads = min(
-            schedule.threads, 1 + tiles.cell_count // self._step_count // _CELLS_PER_THREAD
-        )
-        self._sweeper = Sweeper(arena.vectors, arena.scalars, word_count, dim, threads)
+        super().__init__(tiles.tiling.word_count, dim, lend, schedule)
+        self._tiles, self.work_per_epoch = tiles, tiles.cell_count
+        self._arena = Arena(tiles.tiling.word_count, dim, tiles.tiling.blocks)
+        self._sweeper = self._arena.sweeper(tiles, schedule.threads)
 
-    def _borrow(self) -> None:
-        if self._borrowed is not None:
-            return
-        weights = self._lend()
-        if weights.vectors.shape != self._shape:
-            raise ValueError("The vocabulary and vector_size cannot change during training.")
+    def _load(self, weights: Weights) -> None:
         self._arena.load(weights)
-        self._borrowed = weights
 
     def give_back(self) -> Weights | None:
-        """Writes what was learned into the borrowed weights, if there are any, and returns them."""
-        weights, self._borrowed = self._borrowed, None
-        if weights is not None:
+        if (weights := super().give_back()) is not None:
             self._arena.unload(weights)
         return weights
 
@@ -126,12 +110,7 @@ class GloveMethod(Method):
         return {"vectors": self._arena.vectors, "scalars": self._arena.scalars}
 
     def identity(self) -> dict[str, Any]:
-        return {
-            "counts, x_max or exponent": self._tiles.checksum(),
-            "epochs": [self._schedule.first_epoch, self.epochs],
-            "alpha": self._schedule.rate(),
-            "seed": self._schedule.seed,
-        }
+        return {"counts, x_max or exponent": self._tiles.checksum()} | super().identity()
 
     def begin_epoch(self, state: RunState) -> None:
         self._borrow()
@@ -141,30 +120,22 @@ class GloveMethod(Method):
 
     def steps(self, state: RunState) -> Iterator[int]:
         seed = derive_seed(self._schedule.seed, self._schedule.first_epoch + state.epoch)
-        order = np.random.default_rng(seed).permutation(self._step_count).tolist()
-        rate, cells, count = self._schedule.rate(), self._tiles.cell_count, self._step_count
-        while (step := state.step) < count:
-            shift, part = divmod(order[step], self._tiles.parts)
+        order, rate, cells = self._tiles.order(seed), self._schedule.rate(), self._tiles.cell_count
+        while (step := state.step) < len(order):
+            shift, part = order[step]
             lower, upper = self._tiles.diagonal(shift, part)
             state.totals["cost"] += self._sweeper.sweep(lower, upper, shift, rate)
-            if not state.totals["cost"] <= _DIVERGED_COST * self._tiles.cost_scale:
-                raise self._diverged(state)
+            self._sound_fit(state)
             state.step += 1
-            yield cells * (step + 1) // count - cells * step // count
+            yield cells * (step + 1) // len(order) - cells * step // len(order)
 
     def end_epoch(self, state: RunState) -> None:
-        self._check_last_steps(state)
-        state.losses.append(state.totals["cost"] / 2 / self._tiles.cell_count)
+        state.losses.append(self._sound_fit(state, self._arena.largest_norm()).mean_cost())
 
-    def _check_last_steps(self, state: RunState) -> None:
-        """The cost is taken before each step, so it cannot show what the last ones did."""
-        if not self._arena.scalars[..., _NORM].max() <= _DIVERGED_NORM:
+    def _sound_fit(self, state: RunState, largest_norm: float = 0) -> Fit:
+        tiles = self._tiles
+        fit = Fit(state.totals["cost"], tiles.cost_scale, tiles.cell_count, largest_norm)
+        if not fit.is_sound():
+            self._borrowed = None  # the model keeps the weights that it lent
             raise self._diverged(state)
-
-    def _diverged(self, state: RunState) -> DivergenceError:
-        self._borrowed = None  # the model keeps the weights that it lent
-        return DivergenceError(
-            f"Training diverged in epoch {state.epoch + 1} with alpha={self._schedule.rate():g}. "
-            "Start again with a lower alpha (the learning rate; 0.05 is usual), and from "
-            "vectors of a length under 10 if you supplied any."
-        )
+        return fit

@@ -1,9 +1,12 @@
 """A matrix of counts, cut into the tiles that GloVe sweeps. See csrc/glove/tiles.h."""
 
+import sys
 import zlib
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,11 +43,37 @@ class Tiling:
         return 1 << self.block_bits
 
 
+class Cut(NamedTuple):
+    """A band's cells up to the diagonal."""
+
+    quads: NDArray[np.uint32]
+    starts: NDArray[np.int64]  # of each tile
+    cells: float
+    cost_scale: float
+
+
+def cut_band(band: Band, tiling: Tiling, diagonal_share: float = 0.5) -> Cut:
+    """As a rule, a cell on the diagonal is in both triangles, and counts half in each."""
+    weighing = (tiling.x_max, tiling.exponent, diagonal_share)
+    return Cut(*cut_tiles(band, tiling.word_count, tiling.block_bits, *weighing))
+
+
+def cut_matrix(
+    whole: Band, tiling: Tiling, threads: int, diagonal_share: float = 0.5
+) -> Iterator[Cut]:
+    bands = (whole.rows(*edges) for edges in band_edges(np.diff(whole.starts)))
+    cut = partial(cut_band, tiling=tiling, diagonal_share=diagonal_share)
+    with ThreadPoolExecutor(threads, "wordvane-tiles") as pool:
+        yield from map_in_order(pool, cut, bands, 2 * threads)
+
+
 @dataclass(frozen=True)
 class TiledBand:
-    fetch: Fetch  # its quads
-    starts: NDArray[np.int64]  # of each tile
-    cells: float  # one on the diagonal is half in each triangle
+    """A `Cut` whose quads are in a store."""
+
+    fetch: Fetch
+    starts: NDArray[np.int64]
+    cells: float
     cost_scale: float
 
 
@@ -56,13 +85,15 @@ class Triangle:
     store: CountStore
     bands: list[TiledBand] = field(default_factory=list)
 
-    def cut(self, band: Band) -> TiledBand:
-        """For any thread. The band's cells past the diagonal are left out."""
-        tiling = self.tiling
-        quads, starts, cells, scale = cut_tiles(
-            band, tiling.word_count, tiling.block_bits, tiling.x_max, tiling.exponent
-        )
-        return TiledBand(self.store.put(quads), starts, cells, scale)
+    @classmethod
+    def of_cuts(cls, cuts: Iterable[Cut], tiling: Tiling, store: CountStore) -> "Triangle":
+        triangle = cls(tiling, store)
+        triangle.bands += map(triangle.hold, cuts)
+        return triangle
+
+    def hold(self, cut: Cut) -> TiledBand:
+        """For any thread."""
+        return TiledBand(self.store.put(cut.quads), cut.starts, cut.cells, cut.cost_scale)
 
     def strips(self, shift: int, part: int, parts: int) -> list[Strip]:
         """The tiles of one diagonal, from one part of the bands."""
@@ -84,6 +115,7 @@ class Tiles:
         self.cost_scale = sum(band.cost_scale for band in self._bands)
         quads = sum(int(band.starts[-1]) for band in self._bands)
         self.parts = 1 + quads // (2 * self.tiling.blocks * STEP_QUADS)  # of each diagonal
+        self.step_count = self.tiling.blocks * self.parts
 
     @classmethod
     def of_corpus(
@@ -97,10 +129,10 @@ class Tiles:
         def triangle(sides: Window) -> Triangle:
             made = Triangle(tiling, store)
             counter = Counter(corpus, tiling.word_count, sides, options, lower_only=True)
-            counter.count(made.cut, made.bands.append)
+            counter.count(lambda band: made.hold(cut_band(band, tiling)), made.bands.append)
             return made
 
-        lower, mirrored = triangle(window), replace(window, left=window.right, right=window.left)
+        lower, mirrored = triangle(window), window.mirrored()
         return cls(lower, lower if mirrored == window else triangle(mirrored))
 
     @classmethod
@@ -108,16 +140,22 @@ class Tiles:
         """From a float32 CSR matrix in canonical form."""
 
         def triangle(whole: Band) -> Triangle:
-            made = Triangle(tiling, store)
-            bands = (whole.rows(*edges) for edges in band_edges(np.diff(whole.starts)))
-            with ThreadPoolExecutor(threads, "wordvane-tiles") as pool:
-                made.bands += map_in_order(pool, made.cut, bands, 2 * threads)
-            return made
+            return Triangle.of_cuts(cut_matrix(whole, tiling, threads), tiling, store)
 
         lower = triangle(whole := Band.of_matrix(matrix))
         if is_symmetric(whole):
             return cls(lower, lower)
         return cls(lower, triangle(Band.of_matrix(matrix.T.tocsr())))
+
+    @classmethod
+    def of_cuts(cls, lower: list[Cut], upper: list[Cut], tiling: Tiling) -> "Tiles":
+        in_memory = CountStore(sys.maxsize)
+        return cls(*(Triangle.of_cuts(cuts, tiling, in_memory) for cuts in (lower, upper)))
+
+    def order(self, seed: int) -> list[tuple[int, int]]:
+        """The arguments of `diagonal` for an epoch, shuffled."""
+        steps = np.random.default_rng(seed).permutation(self.step_count).tolist()
+        return [divmod(step, self.parts) for step in steps]
 
     def diagonal(self, shift: int, part: int) -> tuple[list[Strip], list[Strip]]:
         lower = self._lower.strips(shift, part, self.parts)

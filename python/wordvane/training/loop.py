@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from wordvane.progress import Advance, progress_bar
@@ -34,7 +34,7 @@ def run_training(
 ) -> RunState:
     """Trains to the end, or until a callback raises `StopTraining`."""
     state = RunState()
-    with suppress(StopTraining):
+    with suppress(StopTraining), closing(method):
         observer.notify("on_train_begin")
         if checkpoint is not None:
             state = checkpoint.resume(method)

@@ -60,6 +60,9 @@ class Method(ABC):
     def cancel(self) -> None:  # noqa: B027
         """Cuts short the step that the other thread is taking."""
 
+    def close(self) -> None:  # noqa: B027
+        """Called when the run ends, however it does."""
+
 
 def derive_seed(*numbers: int) -> int:
     """A 64-bit seed for the random stream that these non-negative numbers name."""

@@ -32,6 +32,11 @@ class Weights:
     tree_nodes: Matrix | None  # for hierarchical softmax
     locks: NDArray[np.float32] | None = None
 
+    def matrices(self) -> dict[str, Matrix]:
+        """Those that training changes, by name."""
+        named = vars(self).items()
+        return {name: rows for name, rows in named if rows is not None and name != "locks"}
+
 
 @dataclass(frozen=True)
 class Objective:
@@ -56,56 +61,51 @@ class Epoch:
 @dataclass(frozen=True)
 class Schedule:
     epochs: int
-    rates: Callable[
-        [], tuple[float, float]
-    ]  # at the run's start and end; callbacks may change them
+    rates: Callable[[], tuple[float, float]]  # at the run's two ends; callbacks may change them
     seed: int
     workers: int
-    read_ahead: bool  # whether the next pass may be read during this epoch
+    has_callbacks: bool  # which may change the model, or what the corpus gives next
 
 
 @dataclass(frozen=True)
 class Words:
     key_to_index: Mapping[Any, int]
+    counts: NDArray[np.int64]
     keep_chances: NDArray[np.float64]
 
 
 class Word2VecMethod(Method):
-    """`weights` is called before each epoch, since a callback may put new arrays in place."""
+    """What a run has in common, here and on a cluster.
+
+    `weights` is called before each epoch, since a callback may put new arrays in place.
+    """
 
     unit = "words"
 
     def __init__(
         self,
-        passes: Passes,
+        token_count: int,
         words: Words,
         weights: Callable[[], Weights],
         objective: Objective,
         schedule: Schedule,
     ) -> None:
-        self._passes, self._words, self._weights = passes, words, weights
+        self._words, self._weights = words, weights
         self._objective, self._schedule = objective, schedule
-        self._trainer = Trainer()
-        self._use_corpus(passes.latest)
-        self.epochs, self.work_per_epoch = schedule.epochs, len(passes.latest.tokens)
+        self.epochs, self.work_per_epoch = schedule.epochs, token_count
 
-    def _use_corpus(self, corpus: EncodedCorpus) -> None:
-        self._pass = corpus
-        self._corpus = trainable_corpus(corpus, self._words.key_to_index, self._passes.options)
-        self._rules = token_rules(self._corpus.rows, self._words.keep_chances)
+    def _plan(self, token_count: int, workers: int) -> Plan:
+        words, rate = len(self._words.counts), max(self._schedule.rates())
+        return make_plan(token_count * self.epochs, words, workers, self._objective.skip_gram, rate)
 
-    def _plan(self) -> Plan:
-        return make_plan(
-            len(self._corpus.tokens) * self.epochs,
-            len(self._words.key_to_index),
-            self._schedule.workers,
-            self._objective.skip_gram,
-            max(self._schedule.rates()),
-        )
+    def _alphas(self, first: float, last: float) -> tuple[float, float]:
+        """The learning rates after these numbers of epochs."""
+        start, end = self._schedule.rates()
+        at_first, at_last = np.interp([first, last], [0, self.epochs], [max(start, end), end])
+        return at_first, at_last
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        matrices = vars(self._weights()).items()
-        return {name: rows for name, rows in matrices if rows is not None and name != "locks"}
+        return self._weights().matrices()
 
     def identity(self) -> dict[str, Any]:
         objective = {
@@ -113,41 +113,15 @@ class Word2VecMethod(Method):
             for name, value in vars(self._objective).items()
         }
         return objective | {
-            "corpus": self._corpus.checksum(),
-            "vocabulary or sample": checksum(self._rules),
             "vectors_lockf": checksum(self._weights().locks),
             "epochs": self.epochs,
             "alpha": self._schedule.rates(),
             "seed": self._schedule.seed,
-            "workers": asdict(self._plan()),
         }
 
     def begin_epoch(self, state: RunState) -> None:
-        if (corpus := self._passes.for_epoch(state.epoch)) is not self._pass:
-            self._use_corpus(corpus)
         if state.step == 0:
             state.totals.update(dict.fromkeys(EPOCH_TOTALS, 0))
-        start, end = self._schedule.rates()
-        first, last = np.interp(
-            [state.epoch, state.epoch + 1], [0, self.epochs], [max(start, end), end]
-        )
-        seed = derive_seed(self._schedule.seed, state.epoch)
-        epoch = Epoch(self._corpus.tokens, self._rules, seed, (first, last))
-        self._trainer.prepare(self._weights(), self._objective, self._plan(), epoch)
-
-    def steps(self, state: RunState) -> Iterator[int]:
-        corpus, plan = self._corpus, self._plan()
-        round_size = plan.lanes * plan.job_size
-        round_count = -(-len(corpus.tokens) // round_size)
-        threads = thread_count(plan.lanes)
-        while (first := state.step) < round_count:
-            end = min(first + max(1, _TOKENS_PER_STEP // round_size), round_count)
-            self._trainer.run(first, end, threads, state.totals)
-            self._check_scores(state)
-            trained = corpus.tokens[first * round_size : end * round_size]
-            release_pages(trained)
-            state.step = end
-            yield len(trained)
 
     def _check_scores(self, state: RunState) -> None:
         if not state.totals["squared_scores"] <= _DIVERGED_SCORE**2 * state.totals["score_count"]:
@@ -157,16 +131,68 @@ class Word2VecMethod(Method):
                 "lower alpha (0.025 is usual), and from finite vectors if you supplied any."
             )
 
-    def meanwhile(self, state: RunState) -> None:
-        if self._schedule.read_ahead and state.epoch + 1 < self.epochs:
-            self._passes.for_epoch(state.epoch + 1)
-
-    def cancel(self) -> None:
-        self._trainer.cancel()
-
     def end_epoch(self, state: RunState) -> None:
         totals = state.totals
         totals["run_loss"] = totals.get("run_loss", 0.0) + totals["loss"]
         totals["run_words"] = totals.get("run_words", 0) + totals["trained_words"]
         if self._objective.compute_loss:
             state.losses.append(totals["loss"] / max(totals["predictions"], 1))
+
+
+class LocalWord2Vec(Word2VecMethod):
+    def __init__(
+        self,
+        passes: Passes,
+        words: Words,
+        weights: Callable[[], Weights],
+        objective: Objective,
+        schedule: Schedule,
+    ) -> None:
+        super().__init__(passes.latest.token_count, words, weights, objective, schedule)
+        self._passes, self._trainer = passes, Trainer()
+        self._use_corpus(passes.latest)
+
+    def _use_corpus(self, corpus: EncodedCorpus) -> None:
+        self._pass = corpus
+        self._corpus = trainable_corpus(corpus, self._words.key_to_index, self._passes.options)
+        self._rules = token_rules(self._corpus.rows, self._words.keep_chances)
+
+    def _own_plan(self) -> Plan:
+        return self._plan(len(self._corpus.tokens), self._schedule.workers)
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {
+            "corpus": self._corpus.checksum(),
+            "vocabulary or sample": checksum(self._rules),
+            "workers": asdict(self._own_plan()),
+        }
+
+    def begin_epoch(self, state: RunState) -> None:
+        if (corpus := self._passes.for_epoch(state.epoch)) is not self._pass:
+            self._use_corpus(corpus)
+        super().begin_epoch(state)
+        seed = derive_seed(self._schedule.seed, state.epoch)
+        alphas = self._alphas(state.epoch, state.epoch + 1)
+        epoch = Epoch(self._corpus.tokens, self._rules, seed, alphas)
+        self._trainer.prepare(self._weights(), self._objective, self._own_plan(), epoch)
+
+    def steps(self, state: RunState) -> Iterator[int]:
+        tokens, plan = self._corpus.tokens, self._own_plan()
+        round_size = plan.lanes * plan.job_size
+        round_count = -(-len(tokens) // round_size)
+        threads = thread_count(plan.lanes)
+        while (first := state.step) < round_count:
+            end = min(first + max(1, _TOKENS_PER_STEP // round_size), round_count)
+            self._trainer.run(first, end, threads, state.totals)
+            self._check_scores(state)
+            trained = tokens[first * round_size : end * round_size]
+            release_pages(trained)
+            state.step = end
+            yield len(trained)
+
+    def meanwhile(self, state: RunState) -> None:
+        if not self._schedule.has_callbacks and state.epoch + 1 < self.epochs:
+            self._passes.for_epoch(state.epoch + 1)
+
+    def cancel(self) -> None:
+        self._trainer.cancel()

@@ -1,0 +1,1 @@
+"""Training on a Dask cluster. Nothing here imports Dask until it is given a client."""

@@ -1,0 +1,159 @@
+"""Word2Vec on a cluster, as a `Method`.
+
+The client follows the merged changes a round at a time. Its model is therefore always whole, and
+is what the lanes start again from when a worker dies.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from operator import getitem
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane.cluster import word2vec_lane
+from wordvane.cluster.corpus import ClusterCorpus
+from wordvane.cluster.crew import Crew, Future
+from wordvane.cluster.pieces import Pieces
+from wordvane.cluster.timetable import Exchange, Timetable
+from wordvane.cluster.word2vec_lane import Brief, Changes, Lane, Stint
+from wordvane.corpus.encoded import own_rows
+from wordvane.training import tree
+from wordvane.training.checkpoint import checksum
+from wordvane.training.method import RunState, derive_seed
+from wordvane.training.sampling import token_rules
+from wordvane.training.word2vec import Objective, Schedule, Weights, Word2VecMethod, Words
+
+PIECE_TOKENS = 1 << 25
+_BYTES_PER_MERGER = 1 << 21  # of a lane's changes; any less is not worth a task of its own
+
+
+class ClusterWord2Vec(Word2VecMethod):
+    def __init__(
+        self,
+        corpus: ClusterCorpus,
+        words: Words,
+        weights: Callable[[], Weights],
+        objective: Objective,
+        schedule: Schedule,
+    ) -> None:
+        super().__init__(corpus.token_count, words, weights, objective, schedule)
+        self._corpus = corpus
+        self._rules = token_rules(own_rows(len(words.counts)), words.keep_chances)
+        self._rates = _step_rates(words, objective)
+        self._crew: Crew | None = None
+
+    def identity(self) -> dict[str, Any]:
+        return super().identity() | {
+            "corpus": self._corpus.checksum,
+            "vocabulary or sample": checksum(self._rules),
+            "client": True,
+        }
+
+    def begin_epoch(self, state: RunState) -> None:
+        super().begin_epoch(state)
+        self._current = self._weights()
+        if self._crew is None:
+            lanes, threads = self._corpus.shape_for(state)
+            self._crew = Crew(self._corpus.client, lanes)
+            self._timetable = Timetable(self.work_per_epoch, self.epochs, lanes, threads)
+            self._pieces = Pieces(
+                self._corpus, self._words.key_to_index, self._crew, PIECE_TOKENS, False
+            )
+        elif self._schedule.has_callbacks:  # they may have changed the model
+            self._crew.close()
+
+    def steps(self, state: RunState) -> Iterator[int]:
+        assert self._crew is not None
+        for exchanges in self._timetable.rounds(state.epoch)[state.step :]:
+            work = partial(self._run_round, self._crew, state.epoch, exchanges)
+            merged, totals = self._crew.persist(work)
+            for name in totals[0]:
+                state.totals[name] += sum(lane[name] for lane in totals)
+            self._check_scores(state)
+            for changes in merged:
+                word2vec_lane.apply(changes, self._current.matrices())
+            state.step += 1
+            tokens = self.work_per_epoch
+            yield round(exchanges[-1].end * tokens) - round(exchanges[0].start * tokens)
+
+    def _run_round(
+        self, crew: Crew, epoch: int, exchanges: list[Exchange]
+    ) -> tuple[list[Changes], list[dict[str, float]]]:
+        if not crew.is_open:
+            self._open_lanes(crew)
+        latest: list[Future] = []
+        merged: list[Future] = []
+        for exchange in exchanges:
+            latest = self._submit(crew, epoch, exchange, latest, first_merger=len(merged))
+            merged += latest
+        totals = [crew.call(lane, Lane.end_round, latest) for lane in range(crew.lanes)]
+        changes, sums = crew.gather([merged, totals])
+        return changes, sums
+
+    def _open_lanes(self, crew: Crew) -> None:
+        self._placed = self._pieces.place()
+        plan = self._plan(self.work_per_epoch, self._timetable.threads)
+        if plan.lanes == 1:  # an exchange ends with a job, so there must be several in each
+            share = self._timetable.first_tokens / crew.lanes
+            plan = replace(plan, job_size=min(plan.job_size, math.ceil(share / 4)))
+        brief = crew.send(0, Brief(self._current, self._objective, plan, self._rules, self._rates))
+        crew.open(Lane, [(brief,)] * crew.lanes)
+
+    def _submit(
+        self, crew: Crew, epoch: int, exchange: Exchange, latest: list[Future], first_merger: int
+    ) -> list[Future]:
+        """The tasks of one exchange. Returns its merged parts."""
+        due = sum(np.count_nonzero(rates >= exchange.least_rate) for rates in self._rates.values())
+        size = 2 * int(due) * self._current.inputs.shape[1]
+        parts = min(crew.lanes, 1 + size // _BYTES_PER_MERGER)
+        by_lane = []
+        for lane in range(crew.lanes):
+            pieces, stints = self._stints(lane, epoch, exchange)
+            dealt = crew.call(lane, Lane.train, latest, pieces, stints, exchange.least_rate, parts)
+            by_lane.append([crew.submit(lane, getitem, dealt, part) for part in range(parts)])
+        return [
+            crew.submit((first_merger + part) % crew.lanes, word2vec_lane.merge, list(shares))
+            for part, shares in enumerate(zip(*by_lane, strict=True))
+        ]
+
+    def _stints(
+        self, lane: int, epoch: int, exchange: Exchange
+    ) -> tuple[list[Future], list[Stint]]:
+        count = self._pieces.per_lane
+        start, end = exchange.start * count, exchange.end * count
+        numbers = range(math.floor(start), math.ceil(end))
+        stints = [
+            Stint(
+                derive_seed(self._schedule.seed, epoch, lane, n),
+                self._alphas(epoch + n / count, epoch + (n + 1) / count),
+                max(start - n, 0),
+                min(end - n, 1),
+            )
+            for n in numbers
+        ]
+        return [self._placed[lane][n] for n in numbers], stints
+
+    def cancel(self) -> None:
+        if self._crew is not None:
+            self._crew.cancel()
+
+    def close(self) -> None:
+        if self._crew is not None:
+            self._crew.close()
+        for name in ("_pieces", "_placed"):
+            vars(self).pop(name, None)
+
+
+def _step_rates(words: Words, objective: Objective) -> dict[str, NDArray[np.float32]]:
+    """How often each row is trained, for a token of the corpus that the vocabulary came from."""
+    rates = (words.counts * words.keep_chances / max(1, words.counts.sum())).astype(np.float32)
+    by_matrix = {"inputs": rates} | ({"outputs": rates} if objective.negative else {})
+    if objective.tree_links is not None:
+        nodes = by_matrix["tree_nodes"] = np.zeros_like(rates)
+        for climbing, node, _ in tree.climb(objective.tree_links, np.arange(len(rates))):
+            np.add.at(nodes, node, rates[climbing])
+    return by_matrix

@@ -1,0 +1,101 @@
+"""What a Dask worker does for Word2Vec: train a copy of the model, and trade changes to it."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordvane._native import changes as native
+from wordvane._native.word2vec import Trainer
+from wordvane.cluster import residents
+from wordvane.corpus.encoded import Tokens
+from wordvane.training.plan import Plan
+from wordvane.training.word2vec import EPOCH_TOTALS, Epoch, Matrix, Objective, Weights
+
+# For each matrix: row numbers in order, and what to add to those rows, as bfloat16.
+Changes = dict[str, tuple[NDArray[np.int32], NDArray[np.uint16]]]
+
+
+@dataclass(frozen=True)
+class Brief:
+    """What every lane starts from."""
+
+    weights: Weights
+    objective: Objective
+    plan: Plan
+    rules: NDArray[np.uint32]
+    rates: dict[str, NDArray[np.float32]]  # the steps that each row takes for a token
+
+
+class Stint(NamedTuple):
+    """Training on a piece, from share `start` to share `end` of it."""
+
+    seed: int
+    alphas: tuple[float, float]  # at the piece's two ends
+    start: float
+    end: float
+
+
+class Lane:
+    def __init__(self, brief: Brief) -> None:
+        given = brief.weights.matrices()
+        residents.require_memory(4 * sum(rows.nbytes for rows in given.values()))
+        self._agreed = {name: rows.copy() for name, rows in given.items()}  # alike in all lanes
+        self._own = {name: rows.copy() for name, rows in given.items()}
+        self._brief = replace(brief, weights=replace(brief.weights, **self._own))
+        self._trainer, self._threads = Trainer(), residents.own_threads()
+        self._totals: dict[str, float] = dict.fromkeys(EPOCH_TOTALS, 0)
+
+    def train(
+        self,
+        merged: list[Changes],
+        pieces: list[Tokens],
+        stints: list[Stint],
+        least_rate: float,
+        parts: int,
+    ) -> list[Changes]:
+        """Takes in the last exchange, trains, and gives its changes to the rows that are due."""
+        self._take(merged)
+        for piece, stint in zip(pieces, stints, strict=True):
+            if len(piece):
+                self._train_on(piece, stint)
+        due = {
+            name: np.flatnonzero(rates >= least_rate) for name, rates in self._brief.rates.items()
+        }
+        return [
+            {
+                name: native.pack(self._own[name], self._agreed[name], rows[part::parts])
+                for name, rows in due.items()
+            }
+            for part in range(parts)
+        ]
+
+    def _train_on(self, piece: Tokens, stint: Stint) -> None:
+        brief = self._brief
+        epoch = Epoch(piece, brief.rules, stint.seed, stint.alphas)
+        self._trainer.prepare(brief.weights, brief.objective, brief.plan, epoch)
+        rounds = -(-len(piece) // (brief.plan.lanes * brief.plan.job_size))
+        first, end = round(stint.start * rounds), round(stint.end * rounds)
+        self._trainer.run(first, end, self._threads, self._totals)
+
+    def end_round(self, merged: list[Changes]) -> dict[str, float]:
+        self._take(merged)
+        totals, self._totals = self._totals, dict.fromkeys(EPOCH_TOTALS, 0)
+        return totals
+
+    def _take(self, merged: list[Changes]) -> None:
+        for changes in merged:
+            apply(changes, self._agreed, self._own)
+
+
+def merge(by_lane: list[Changes]) -> Changes:
+    """One part of an exchange, by the rule that merges one machine's lanes."""
+    return {name: native.merge([changes[name] for changes in by_lane]) for name in by_lane[0]}
+
+
+def apply(
+    changes: Changes, agreed: dict[str, Matrix], own: dict[str, Matrix] | None = None
+) -> None:
+    for name, (rows, values) in changes.items():
+        native.apply(rows, values, agreed[name], None if own is None else own[name])
