@@ -5,6 +5,7 @@ python benchmarks/width.py CORPUS [--raw TEXT] [--russian TEXT] [--graph FOLDER]
 Training rows are one epoch on 1.2 million tokens with 2 workers, unless they say otherwise. Their
 quality is the percentage of frequent words' ten nearest neighbours that counting their contexts
 also finds, since so little text answers no analogies. The other rows check that results agree.
+The last column is one bare pass over the user's iterator, or a plain write and flush of the bytes.
 """
 
 import argparse
@@ -61,7 +62,9 @@ def main() -> None:
     logging.disable(logging.WARNING)
     scaled = f"; sizes times {arguments.scale:g}" if arguments.scale != 1 else ""
     print(f"{describe_machine()}; gensim {gensim.__version__}{scaled}")
-    print_header("task", "peer", "wordvane", "speed", "quality: peer / wordvane", "iterating alone")
+    print_header(
+        "task", "peer", "wordvane", "speed", "quality: peer / wordvane", "input or disk alone"
+    )
     with tempfile.TemporaryDirectory() as folder:
         data = Data(arguments, Path(folder))
         for name in names:

@@ -29,7 +29,7 @@ class Contest:
     peer: Call
     ours: Call
     judge: Judge
-    bare: Call | None = None  # a pass over the user's iterator, doing nothing else
+    bare: Call | None = None  # only the user's iterator, or only the disk
     settle: Call = lambda: None  # before each timing, so that neither pays for the other
     most_turns: int = MOST_TURNS
 

@@ -65,6 +65,13 @@ def emptied(folder: Path) -> Path:
     return folder
 
 
+def write_and_flush(path: Path, content: bytes) -> None:
+    with path.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+
+
 def saving(data: Data, kind: Format) -> Contest:
     """Each turn starts with no file, so neither library waits for the other's to reach the disk."""
     subjects, folder = kind.subjects(data), data.folder / "saved"
@@ -76,7 +83,9 @@ def saving(data: Data, kind: Format) -> Contest:
     def judge(peer: Any, ours: Any) -> str:
         return verdict(peer, kind.load(ours, folder / "file"))
 
-    return Contest.of(save, subjects, judge, settle=partial(emptied, folder))
+    kind.save(subjects[1], emptied(folder) / "file")
+    bare = partial(write_and_flush, folder / "bytes", (folder / "file").read_bytes())
+    return Contest.of(save, subjects, judge, bare=bare, settle=partial(emptied, folder))
 
 
 def loading(data: Data, kind: Format, from_gensim: bool = False, **options: Any) -> Contest:

@@ -4,6 +4,7 @@ import copy
 import sys
 from collections.abc import Iterator
 from functools import partial
+from itertools import cycle
 from typing import Any
 
 from common import run_child
@@ -31,11 +32,11 @@ def build_vocab(**corpus: Any) -> Contest:
 
 def batches(data: Data) -> Iterator[Sentences]:
     sentences = data.unseen()
-    return iter([list(first_tokens(sentences, UPDATE_TOKENS)) for _ in range(10 * MOST_TURNS)])
+    return cycle([list(first_tokens(sentences, UPDATE_TOKENS)) for _ in range(MOST_TURNS)])
 
 
 def online_update(data: Data, is_first: bool) -> Contest:
-    """Each batch brings new words. The first update is the one that moves the matrices."""
+    """Each batch brings new words. wordvane moves its matrices only in the first update."""
 
     def update(subject: tuple[Any, Iterator[Sentences]]) -> Any:
         model, sentences = subject[0], next(subject[1])
@@ -45,8 +46,7 @@ def online_update(data: Data, is_first: bool) -> Contest:
 
     subjects = [(copy_of(model), batches(data)) for model in data.large_models]
     if not is_first:
-        for subject in subjects:
-            update(subject)
+        subjects[1][0].build_vocab([["a new word"]], update=True)
     judge = scores(data.english.agreement)
     return Contest.of(update, subjects, judge, most_turns=1 if is_first else MOST_TURNS)
 
@@ -62,5 +62,5 @@ ROWS = {
     "build_vocab from lists": lambda data: build_vocab(corpus_iterable=data.english.sentences),
     "build_vocab from a file": lambda data: build_vocab(corpus_file=data.english_file),
     "update a million-word model with 10,000 tokens": partial(online_update, is_first=True),
-    "update it again": partial(online_update, is_first=False),
+    "a later update of that model": partial(online_update, is_first=False),
 }
