@@ -10,15 +10,22 @@ TREE_ROOT = UINT32_MAX
 def alias_table(weights):
     """Vose's alias table for drawing in proportion to `weights`: a (stay, alias) row for each."""
     cdef double[::1] mass = weights * (len(weights) / weights.sum())
-    cdef Py_ssize_t size = mass.shape[0], light, heavy
-    table = np.full((size, 2), UINT32_MAX, np.uint32)
-    table[:, 1] = np.arange(size)
+    cdef Py_ssize_t size = mass.shape[0], light, heavy, word
+    table = np.empty((size, 2), np.uint32)
     cdef uint32_t[:, ::1] buckets = table
     # One array is both stacks: the light buckets, and after them the heavy ones.
-    is_light = mass.base < 1
-    cdef int64_t[::1] order = np.argsort(~is_light, kind="stable").astype(np.int64)
-    cdef Py_ssize_t next_light = 0, next_heavy = np.count_nonzero(is_light)
+    cdef uint32_t[::1] order = np.empty(size, np.uint32)
+    cdef Py_ssize_t next_light = 0, next_heavy = np.count_nonzero(mass.base < 1)
     with nogil:
+        light, heavy = next_light, next_heavy
+        for word in range(size):
+            buckets[word, 0], buckets[word, 1] = UINT32_MAX, word
+            if mass[word] < 1:
+                order[light] = word
+                light += 1
+            else:
+                order[heavy] = word
+                heavy += 1
         while next_light < next_heavy < size:
             light, heavy = order[next_light], order[next_heavy]
             buckets[light, 0] = <uint32_t>(max(mass[light], 0) * UINT32_MAX)

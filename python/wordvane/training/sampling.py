@@ -28,9 +28,11 @@ def token_rules(rows: NDArray[np.int32], chances: NDArray[np.float64]) -> NDArra
 
 def noise_weights(counts: NDArray[np.int64], exponent: float) -> NDArray[np.float64]:
     """In proportion to count ** exponent, whatever the exponent's size."""
-    logs = exponent * np.log(np.maximum(counts, 1))
-    weights: NDArray[np.float64] = np.exp(logs - logs.max())
-    return weights
+    weights = np.maximum(counts, 1, dtype=np.float64)
+    np.log(weights, out=weights)  # in place, since fresh memory costs more than the arithmetic
+    weights *= exponent
+    weights -= weights.max()
+    return np.exp(weights, out=weights)
 
 
 def noise_table(counts: NDArray[np.int64], exponent: float) -> NDArray[np.uint32]:

@@ -1,12 +1,14 @@
 """Making and growing the arrays that have one entry for each key."""
 
 import weakref
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+from wordvane.vectors.search import row_blocks, scan_threads
 
 _VALUES_PER_TASK = 1 << 20
 _VALUES_PER_BLOCK = 1 << 16  # scaled while they are still in the cache
@@ -28,11 +30,27 @@ class Headroom:
         store: Any = array.base if self._grown.get(name) is array else array
         if size > len(store):
             store = np.empty((size + len(array) // 4, *array.shape[1:]), array.dtype)
-            store[: len(array)] = array
+            _copy_rows(array, store[: len(array)])
         grown: NDArray[Any] = store[:size]
         grown[len(array) :] = fill
         self._grown[name] = grown
         return grown
+
+
+def _run_each(work: Callable[[Any], None], tasks: Sequence[Any], threads: int) -> None:
+    if threads > 1 and len(tasks) > 1:
+        with ThreadPoolExecutor(threads, "wordvane-rows") as pool:
+            list(pool.map(work, tasks))
+    else:
+        list(map(work, tasks))
+
+
+def _copy_rows(source: NDArray[Any], target: NDArray[Any]) -> None:
+    """A matrix is copied on threads, which share the page faults."""
+    blocks = list(row_blocks(source)) if source.ndim == 2 else [slice(None)]
+    _run_each(
+        lambda rows: np.copyto(target[rows], source[rows]), blocks, scan_threads(source.nbytes)
+    )
 
 
 def column_for(values: Sequence[Any] | NDArray[Any]) -> NDArray[Any]:
@@ -63,9 +81,7 @@ def uniform_rows(
             block -= 0.5
             block /= width / 2
 
-    starts = range(0, len(values), _VALUES_PER_TASK)
-    with ThreadPoolExecutor(threads, "wordvane-start") as pool:
-        list((pool.map if threads > 1 and len(starts) > 1 else map)(fill, starts))
+    _run_each(fill, range(0, len(values), _VALUES_PER_TASK), threads)
     return values.reshape(count, width)
 
 
