@@ -75,6 +75,21 @@ cdef class Table:
         wv_table_prepare(&self.table, &word, 1, &key_hash)
         self.insert(word, key_hash).value = value
 
+    def put_all(self, list keys not None, const int64_t[::1] values not None):
+        """`put` for each key, in batches whose cache misses overlap."""
+        cdef wv_word words[WV_TABLE_BATCH]
+        cdef uint32_t hashes[WV_TABLE_BATCH]
+        cdef size_t i, count, done = 0, total = values.shape[0]
+        if len(keys) != len(values) or np.min(values, initial=0) < 0:
+            raise ValueError("Each key needs a count of at least 0.")
+        while done < total:
+            count = min(total - done, <size_t>WV_TABLE_BATCH)
+            _owners = [view_utf8(keys[done + i], &words[i]) for i in range(count)]
+            wv_table_prepare(&self.table, words, count, hashes)
+            for i in range(count):
+                self.insert(words[i], hashes[i]).value = values[done + i]
+            done += count
+
     def remove(self, key):
         cdef wv_entry *entry = self.find(key) if isinstance(key, str) else NULL
         if entry == NULL:

@@ -80,20 +80,31 @@ cdef tuple checked_tuple(list items):
     return tuple(items)
 
 
+cdef set_items(dict target, list items):
+    cdef Py_ssize_t i, count = len(items)
+    if count % 2:
+        raise ValueError("a key has no value")
+    for i in range(0, count, 2):  # hashed first, so that the dict's cache misses can overlap
+        hash(items[i])
+    for i in range(0, count, 2):
+        target[items[i]] = items[i + 1]
+
+
 cdef class Machine:
     cdef bytes data
-    cdef Py_ssize_t position
+    cdef const char *start
+    cdef Py_ssize_t position, size
     cdef list stack, marks, memo
     cdef dict slot_of_result  # by id: where a call's result is in the memo, for BUILD to replace
     cdef object last_result, name, call, build
 
-    cdef const char *take(self, uint64_t size) except NULL:
-        if size > <uint64_t>(len(self.data) - self.position):
+    cdef inline const char *take(self, uint64_t size) except NULL:
+        if size > <uint64_t>(self.size - self.position):
             raise ValueError("it ends too soon")
         self.position += size
-        return <const char *>self.data + self.position - size
+        return self.start + self.position - size
 
-    cdef uint64_t number(self, int size) except? 0:
+    cdef inline uint64_t number(self, int size) except? 0:
         cdef const unsigned char *digits = <const unsigned char *>self.take(size)
         cdef uint64_t value = 0
         cdef int i
@@ -126,18 +137,23 @@ cdef class Machine:
 
     cdef top(self, kind=None):
         cdef Py_ssize_t last = len(self.stack) - 1
-        if last < 0 or (kind is not None and type(self.stack[last]) is not kind):
+        item = self.stack[last] if last >= 0 else None
+        if last < 0 or (kind is not None and type(item) is not kind):
             raise ValueError("an item is missing or of the wrong type")
-        return self.stack[last]
+        return item
 
     cdef remember(self, uint64_t slot):
         if slot == 1 and not self.memo:
             raise Python2Pickle("its memo starts at 1, as Python 2's did")
         if slot != <uint64_t>len(self.memo):
             raise ValueError("its memo is out of order")
-        self.memo.append(self.top())
-        if self.top() is self.last_result:
-            self.slot_of_result[id(self.last_result)] = slot
+        self.remember_next()
+
+    cdef inline remember_next(self):
+        item = self.top()
+        self.memo.append(item)
+        if item is self.last_result:
+            self.slot_of_result[id(item)] = len(self.memo) - 1
 
     cdef recall(self, uint64_t slot):
         if slot >= <uint64_t>len(self.memo):
@@ -191,7 +207,7 @@ cdef class Machine:
     cdef step(self, int op):
         cdef list items
         if op == MEMOIZE:
-            self.remember(len(self.memo))
+            self.remember_next()
         elif op == BINPUT or op == LONG_BINPUT:
             self.remember(self.number(1 if op == BINPUT else 4))
         elif op == MARK:
@@ -201,7 +217,7 @@ cdef class Machine:
             (self.top(set).update if op == ADDITEMS else self.top(list).extend)(items)
         elif op == SETITEM or op == SETITEMS:
             items = self.pop_items(2) if op == SETITEM else self.pop_to_mark()
-            self.top(dict).update(zip(items[::2], items[1::2], strict=True))
+            set_items(self.top(dict), items)
         elif op == PROTO or op == FRAME:
             self.take(1 if op == PROTO else 8)
         else:
@@ -218,6 +234,7 @@ def load(bytes data not None, name, call, build):
     cdef Machine machine = Machine()
     cdef int op
     machine.data, machine.stack, machine.marks, machine.memo = data, [], [], []
+    machine.start, machine.size = data, len(data)
     machine.slot_of_result, machine.last_result = {}, object()
     machine.name, machine.call, machine.build = name, call, build
     while True:

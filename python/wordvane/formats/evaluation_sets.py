@@ -4,11 +4,13 @@ import csv
 import math
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from wordvane.formats.streams import PathOrHandle, name_of, open_for_reading
 
 Analogy = tuple[str, str, str, str]
+Parsed = TypeVar("Parsed")
 
 _ENDS_LIKE_DATA = re.compile(r"(\d|\b(nan|inf|infinity|n/?a)|[!?])\Z", re.I)  # unlike a title
 
@@ -20,10 +22,10 @@ def read_analogies(source: PathOrHandle) -> list[tuple[str, list[Analogy]]]:
     for number, line in _lines(source, "utf8", "Save it as UTF-8"):
         if line.startswith(":") and (line[1:2].isspace() or len(line.split()) != 4):
             sections.append((line[1:].strip(" \t,;"), []))
-        elif words := next((f for f in _splits(line, None) if len(f) == 4), None):
+        elif question := _parse(line, None, _as_analogy):
             if not sections:
                 sections.append(("", []))
-            sections[-1][1].append((words[0], words[1], words[2], words[3]))
+            sections[-1][1].append(question)
         else:
             bad_lines.append((number, line))
     _report(source, bad_lines, any(questions for _, questions in sections), "four words")
@@ -37,7 +39,7 @@ def read_word_pairs(
     pairs = []
     bad_lines = []
     for number, line in _lines(source, encoding, "Pass its encoding=, such as 'latin-1'"):
-        if pair := next(filter(None, map(_as_pair, _splits(line, delimiter))), None):
+        if pair := _parse(line, delimiter, _as_pair):
             pairs.append(pair)
         else:
             bad_lines.append((number, line))
@@ -45,6 +47,10 @@ def read_word_pairs(
             bad_lines = [(n, text) for n, text in bad_lines if _ENDS_LIKE_DATA.search(text)]
     _report(source, bad_lines, bool(pairs), "two words and a score")
     return pairs
+
+
+def _as_analogy(fields: list[str]) -> Analogy | None:
+    return (fields[0], fields[1], fields[2], fields[3]) if len(fields) == 4 else None
 
 
 def _as_pair(fields: list[str]) -> tuple[str, str, float] | None:
@@ -72,10 +78,17 @@ def _lines(source: PathOrHandle, encoding: str, remedy: str) -> Iterator[tuple[i
             yield number, line
 
 
-def _splits(line: str, delimiter: str | None) -> Iterator[list[str]]:
-    """The line's fields by the given delimiter, and then by the others that people use."""
-    if '"' not in line or len(delimiter or "") > 1:
-        yield [field.strip() for field in line.split(delimiter)]
+def _parse(
+    line: str, delimiter: str | None, convert: Callable[[list[str]], Parsed | None]
+) -> Parsed | None:
+    """Converts the line's fields by the given delimiter, or else by the others that people use."""
+    is_simple = '"' not in line or len(delimiter or "") > 1
+    if is_simple and (parsed := convert(list(map(str.strip, line.split(delimiter))))):
+        return parsed
+    return next(filter(None, map(convert, _other_splits(line, delimiter))), None)
+
+
+def _other_splits(line: str, delimiter: str | None) -> Iterator[list[str]]:
     for separator in f"{delimiter or ''}\t;, ":
         try:
             fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True))

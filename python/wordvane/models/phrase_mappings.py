@@ -6,6 +6,8 @@ from itertools import islice
 from operator import itemgetter
 from typing import Any, Self
 
+import numpy as np
+
 from wordvane import parameters
 from wordvane._native.phrases import Table
 from wordvane.formats.model_file import Record
@@ -28,7 +30,10 @@ class PhraseCounts(MutableMapping[str, int]):
         if isinstance(counts, cls):
             return counts
         copy = cls()
-        copy.update(counts)
+        if isinstance(counts, dict) and set(map(type, counts.values())) == {int}:
+            copy.table.put_all(list(counts), np.fromiter(counts.values(), np.int64, len(counts)))
+        else:
+            copy.update(counts)
         return copy
 
     def __len__(self) -> int:

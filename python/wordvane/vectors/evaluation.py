@@ -23,7 +23,7 @@ class Lexicon:
 
     def __init__(self, keys: Sequence[Any], case_insensitive: bool) -> None:
         self.fold: Callable[[str], str] = str.upper if case_insensitive else str
-        self.words = [self.fold(str(key)) for key in keys]
+        self.words = list(map(self.fold, map(str, keys)))
         self.rows = dict(zip(reversed(self.words), reversed(range(len(keys))), strict=True))
 
 
@@ -55,7 +55,7 @@ def score_analogies(
     """The share of right answers, and each section's right and wrong questions, then the total."""
     folded = [(name, [tuple(map(lexicon.fold, q)) for q in qs]) for name, qs in sections]
     questions = [question for _, section in folded for question in section]
-    known = [q for q in questions if all(word in lexicon.rows for word in q)]
+    known = [q for q in questions if all(map(lexicon.rows.__contains__, q))]
     triples = np.array([[lexicon.rows[word] for word in q[:3]] for q in known], np.int64)
     is_right = dict.fromkeys(questions if unknown_is_wrong else (), False)
     for question, guesses in zip(known, solve(triples, _GUESSES), strict=True):
@@ -95,9 +95,10 @@ def score_word_pairs(
     from scipy import stats
 
     human, cosines, unknown = [], [], 0
+    find, fold = lexicon.rows.get, lexicon.fold
     for first, second, score in pairs:
-        a, b = (lexicon.rows.get(lexicon.fold(word), -1) for word in (first, second))
-        known = min(a, b) >= 0
+        a, b = find(fold(first), -1), find(fold(second), -1)
+        known = a >= 0 and b >= 0
         unknown += not known
         if known or unknown_is_zero:
             human.append(score)
@@ -107,11 +108,8 @@ def score_word_pairs(
             f"Only {len(pairs) - unknown} of {len(pairs)} pairs have both words among the "
             f"{len(vectors):,} keys searched, and a correlation needs two."
         )
-    return (
-        stats.pearsonr(human, cosines),
-        stats.spearmanr(human, cosines),
-        100 * unknown / len(pairs),
-    )
+    columns = np.array([human, cosines])
+    return stats.pearsonr(*columns), stats.spearmanr(*columns), 100 * unknown / len(pairs)
 
 
 def log_word_pairs(pearson: Any, spearman: Any, oov: float, pairs: object) -> None:
