@@ -76,16 +76,16 @@ def saving(data: Data, kind: Format) -> Contest:
     """Each turn starts with no file, so neither library waits for the other's to reach the disk."""
     subjects, folder = kind.subjects(data), data.folder / "saved"
 
-    def save(subject: Any) -> Any:
-        kind.save(subject, folder / "file")
-        return subject
-
-    def judge(peer: Any, ours: Any) -> str:
-        return verdict(peer, kind.load(ours, folder / "file"))
-
-    kind.save(subjects[1], emptied(folder) / "file")
-    bare = partial(write_and_flush, folder / "bytes", (folder / "file").read_bytes())
-    return Contest.of(save, subjects, judge, bare=bare, settle=partial(emptied, folder))
+    path = emptied(folder) / "file"
+    kind.save(subjects[1], path)
+    read_back = verdict(subjects[0], kind.load(subjects[1], path))
+    return Contest.of(
+        partial(kind.save, path=path),
+        subjects,
+        lambda *results: read_back,
+        bare=partial(write_and_flush, path, path.read_bytes()),
+        settle=partial(emptied, folder),
+    )
 
 
 def loading(data: Data, kind: Format, from_gensim: bool = False, **options: Any) -> Contest:

@@ -3,7 +3,7 @@
 import gzip
 import subprocess
 import sys
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -133,9 +133,13 @@ def gzip_file(data: Data, sg: int) -> Contest:
 
 
 def integer_array(data: Data, sg: int) -> Contest:
-    """gensim is quicker on lists of Python's integers, even with the time to make them."""
-    numbers: dict[str, int] = {}
-    ids = np.array([numbers.setdefault(word, len(numbers)) for word in data.english.tokens])
+    """gensim is quicker on lists of Python's integers, even with the time to make them.
+
+    Ids go by frequency, since its noise table mistakes row numbers for integer keys.
+    """
+    tokens = data.english.tokens
+    ranks = {word: rank for rank, (word, _) in enumerate(Counter(tokens).most_common())}
+    ids = np.array([ranks[word] for word in tokens])
     array = ids[: len(ids) // 100 * 100].reshape(-1, 100)
     judge = scores(Text(array.tolist()).agreement)
     return training(lambda library: array.tolist() if library is gensim else array, judge, sg=sg)
