@@ -12,7 +12,6 @@ import sys
 import warnings
 from contextlib import suppress
 from pathlib import Path
-from types import SimpleNamespace
 
 import atheris
 import gensim
@@ -75,7 +74,7 @@ def load_and_use(data):
 
 def model_files():
     # Without checksums, since a forged file would have them right.
-    model_file.zlib = SimpleNamespace(crc32=lambda data, start=0: 0)
+    model_file.crc32 = lambda data: 0
     phrases = Phrases(SENTENCES, min_count=1, threshold=0.1)
     models = [
         VECTORS,
