@@ -74,6 +74,9 @@ class Word2VecWeights(EmbeddingModel):
     def _fit_outputs(self) -> None:
         """Gives every word its output row and its leaf, however it came into `wv`."""
         self._follow_reordering()
+        self._extend_outputs()
+
+    def _extend_outputs(self) -> None:
         if self.negative:
             self.syn1neg = self._extended("syn1neg")
         if self.hs:
@@ -101,9 +104,12 @@ class Word2VecWeights(EmbeddingModel):
         return self.wv._headroom.resized(name, rows.astype(np.float32, copy=False), len(self.wv))
 
     def _weights(self) -> Weights:
-        """The model's arrays, after making any that C cannot train into float32 copies."""
+        """The model's arrays, after making any that C cannot train into float32 copies.
+
+        A run calls `_fit_outputs` once, since its callbacks may replace arrays but not keys.
+        """
         self._require_vocabulary()
-        self._fit_outputs()
+        self._extend_outputs()
         self.wv.vectors = trainable(self.wv.vectors)
         matrices = [self.wv.vectors]
         for name, used in [("syn1neg", self.negative), ("syn1", self.hs)]:
