@@ -4,7 +4,7 @@ import sys
 import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import chain
 from operator import getitem
 from typing import Any, NamedTuple
@@ -35,6 +35,13 @@ class Summary(NamedTuple):
     def of(cls, corpus: EncodedCorpus) -> "Summary":
         crc = checksum_of(corpus.tokens)
         return cls(corpus.token_count, corpus.sentence_count, corpus.listed_words, crc)
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Dask would send a bare dict an item at a time."""
+
+    key_to_index: Mapping[Any, int]
 
 
 class ClusterCorpus(ABC):
@@ -137,7 +144,7 @@ class ShardedCorpus(ClusterCorpus):
     def in_rows(
         self, crew: Crew, shards: list[int], key_to_index: Mapping[Any, int]
     ) -> list[Future | Tokens]:
-        rows = [crew.send(0, key_to_index)] * len(shards)
+        rows = [crew.send(0, _Rows(key_to_index))] * len(shards)
         memory = self.options.memory
         return list(
             self.client.map(_in_rows, self._shards(shards), rows, memory=memory, pure=False)
@@ -170,5 +177,5 @@ def _add_up(by_shard: list[list[totals.Share]], sieve: totals.Sieve) -> totals.S
     return totals.add_up(chain.from_iterable(by_shard), sieve)
 
 
-def _in_rows(shard: Shard, key_to_index: Mapping[Any, int], memory: int) -> Tokens:
-    return _opened(shard).in_rows(key_to_index, ReadOptions(memory=memory)).tokens
+def _in_rows(shard: Shard, rows: _Rows, memory: int) -> Tokens:
+    return _opened(shard).in_rows(rows.key_to_index, ReadOptions(memory=memory)).tokens

@@ -14,7 +14,7 @@ _FIRST_TOKENS = 200_000  # in a run's first exchange, when lanes would soon go s
 _GROWTH = 0.25  # then an exchange is at most this share of what has gone before
 _EXCHANGES = 48  # in a run of two lanes, at the least
 _TOKENS_PER_THREAD = 4_000_000  # in an exchange, at the most: about a second's work
-_EXCHANGES_PER_ROUND = 8
+_EXCHANGES_PER_ROUND = 12
 _STEPS_BEFORE_SENDING = 64  # that a row is expected to have taken, over all lanes
 
 
