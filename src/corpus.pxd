@@ -1,5 +1,5 @@
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport uint32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 
 cdef extern from "corpus/tokens.h" nogil:
@@ -21,6 +21,7 @@ cdef extern from "corpus/tokenizer.h" nogil:
     void wv_lexicon_free(wv_lexicon *lexicon)
     size_t wv_lexicon_size(const wv_lexicon *lexicon)
     size_t wv_lexicon_bytes(const wv_lexicon *lexicon)
+    int32_t wv_lexicon_find(const wv_lexicon *lexicon, wv_word word)
     wv_word wv_lexicon_word(const wv_lexicon *lexicon, size_t id)
     bint wv_lexicon_encode(wv_lexicon *lexicon, const wv_word *words, size_t count, uint32_t *ids)
     ptrdiff_t wv_tokenize(wv_lexicon *lexicon, const char *text, size_t length, uint32_t *tokens)

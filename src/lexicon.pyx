@@ -10,12 +10,13 @@ from cpython.long cimport PyLong_AsLongLongAndOverflow
 from cpython.ref cimport PyObject
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stddef cimport ptrdiff_t
-from libc.stdint cimport int64_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint32_t
 from libc.string cimport memcpy
 
 from corpus cimport (
     WV_LEXICON_BATCH, WV_SENTENCE_START, wv_lexicon, wv_lexicon_bytes, wv_lexicon_encode,
-    wv_lexicon_free, wv_lexicon_new, wv_lexicon_size, wv_lexicon_word, wv_tokenize, wv_word,
+    wv_lexicon_find, wv_lexicon_free, wv_lexicon_new, wv_lexicon_size, wv_lexicon_word,
+    wv_tokenize, wv_word,
 )
 
 import os
@@ -114,6 +115,20 @@ cdef class Lexicon:
 
     def keys_at(self, const int64_t[:] ids):
         return [self.key(ids[i]) for i in range(ids.shape[0])]
+
+    def find(self, list keys not None):
+        """Each key's id, or -1. None unless they are all strings or 64-bit integers."""
+        ids = np.empty(len(keys), np.int32)
+        cdef int32_t[::1] view = ids
+        cdef Batch batch
+        cdef Py_ssize_t i
+        if self.objects:  # one of which might equal a string
+            return None
+        for i in range(view.shape[0]):
+            if not put_if_common(&batch, 0, PyList_GetItem(keys, i)):
+                return None
+            view[i] = wv_lexicon_find(self.table, batch.words[0])
+        return ids
 
     def adopt(self, Lexicon other, size_t first):
         """The ids, here, of another lexicon's strings and integers from its id `first` on."""

@@ -27,19 +27,26 @@ def renumber(uint32_t[::1] tokens, const uint32_t[::1] new_ids):
             token[i] = new_id[checked_id(token[i], id_count)] | token[i] & WV_SENTENCE_START
 
 
-def tally(uint32_t[::1] tokens, int64_t[::1] counts, int64_t max_length, int64_t open_length):
-    """Adds the tokens to `counts`, and starts a new sentence wherever one reaches `max_length`.
+def count_ids(const uint32_t[::1] tokens, int64_t[::1] counts):
+    cdef size_t id_count = counts.shape[0]
+    cdef const uint32_t *token = &tokens[0]
+    cdef int64_t *count = &counts[0]
+    cdef Py_ssize_t i
+    with nogil:
+        for i in range(tokens.shape[0]):
+            count[checked_id(token[i], id_count)] += 1
+
+
+def mark_sentences(uint32_t[::1] tokens, int64_t max_length, int64_t open_length):
+    """Starts a new sentence wherever one reaches `max_length`.
 
     `open_length` tokens of the last sentence came before. Returns the number of sentences
     started, and the new `open_length`.
     """
-    cdef size_t id_count = counts.shape[0]
     cdef uint32_t *token = &tokens[0]
-    cdef int64_t *count = &counts[0]
     cdef Py_ssize_t i, started = 0
     with nogil:
         for i in range(tokens.shape[0]):
-            count[checked_id(token[i], id_count)] += 1
             if token[i] & WV_SENTENCE_START or open_length >= max_length:
                 token[i] |= WV_SENTENCE_START
                 started += 1

@@ -131,6 +131,12 @@ bool wv_lexicon_encode(wv_lexicon *lexicon, const wv_word *words, size_t count, 
     return true;
 }
 
+int32_t wv_lexicon_find(const wv_lexicon *lexicon, wv_word word) {
+    summary brief = summarise(word);
+    return (int32_t)find_slot(lexicon, word, brief, home_slot(lexicon, word, brief))->id_plus_one -
+           1;
+}
+
 wv_lexicon *wv_lexicon_new(uint64_t seed) {
     wv_lexicon *lexicon = calloc(1, sizeof *lexicon);
     if (!lexicon) return NULL;

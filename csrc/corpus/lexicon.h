@@ -24,6 +24,9 @@ size_t wv_lexicon_bytes(const wv_lexicon *lexicon); /* of memory in use */
 /* Valid until the next word is added. */
 wv_word wv_lexicon_word(const wv_lexicon *lexicon, size_t id);
 
+/* The word's id, or -1. */
+int32_t wv_lexicon_find(const wv_lexicon *lexicon, wv_word word);
+
 /* Writes the ids of up to WV_LEXICON_BATCH words, adding those that are new. False if memory or
  * ids run out. */
 bool wv_lexicon_encode(wv_lexicon *lexicon, const wv_word *words, size_t count, uint32_t *ids);

@@ -5,8 +5,9 @@ SENTENCE_START: int
 ID_MASK: int
 
 def renumber(tokens: NDArray[np.uint32], new_ids: NDArray[np.uint32]) -> None: ...
-def tally(
-    tokens: NDArray[np.uint32], counts: NDArray[np.int64], max_length: int, open_length: int
+def count_ids(tokens: NDArray[np.uint32], counts: NDArray[np.int64]) -> None: ...
+def mark_sentences(
+    tokens: NDArray[np.uint32], max_length: int, open_length: int
 ) -> tuple[int, int]: ...
 def count_until_crowded(
     tokens: NDArray[np.uint32],

@@ -110,9 +110,9 @@ class _Chain(TextCorpus):
         super().__init__(None, parts[0].encoding)
         self._parts = parts
 
-    def text_blocks(self) -> Iterator[str]:
+    def _blocks(self) -> Iterator[bytes]:
         for part in self._parts:
-            yield from part.text_blocks()
+            yield from part._blocks()
 
     def shards(self) -> list[TextCorpus] | None:
         shards = [shard for part in self._parts for shard in part.shards() or ()]

@@ -3,17 +3,28 @@
 from contextlib import ExitStack
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordvane._native.lexicon import Lexicon
-from wordvane._native.tokens import tally
+from wordvane._native.tokens import count_ids, mark_sentences
 from wordvane.corpus.encoded import EncodedCorpus, ReadOptions, Segment, Tokens
 from wordvane.corpus.spool import Spool
 from wordvane.corpus.word_counts import ShelfBuilder, WordCounts
+from wordvane.formats.pages import Item
 from wordvane.progress import progress_bar
 
 MIN_TABLE_MEMORY = 1 << 26  # a smaller table would be set aside so often that reading would crawl
 _TABLE_OVERHEAD = 4  # a lexicon's counts, its copies in the reading threads, and its next doubling
 _NO_LIMIT = 2**63 - 1
+
+
+def with_room(values: NDArray[Item], length: int) -> NDArray[Item]:
+    """The array, or a copy that zeros have made at least that long."""
+    if len(values) >= length:
+        return values
+    longer = np.zeros(2 * length, values.dtype)
+    longer[: len(values)] = values
+    return longer
 
 
 class CorpusBuilder(ExitStack):
@@ -34,11 +45,16 @@ class CorpusBuilder(ExitStack):
         self._advance = self.enter_context(progress_bar(options.progress, "reading"))
 
     def append(self, tokens: Tokens) -> None:
-        if len(self._counts) < len(self.lexicon):
-            self._counts = np.pad(self._counts, (0, len(self.lexicon)))
-        started, self._open_length = tally(
-            tokens, self._counts, self._max_length, self._open_length
-        )
+        self._counts = with_room(self._counts, len(self.lexicon))
+        count_ids(tokens, self._counts)
+        self.append_uncounted(tokens)
+
+    def add_counts(self, ids: NDArray[np.uint32], counts: NDArray[np.int64]) -> None:
+        self._counts = with_room(self._counts, len(self.lexicon))
+        self._counts[ids] += counts
+
+    def append_uncounted(self, tokens: Tokens) -> None:
+        started, self._open_length = mark_sentences(tokens, self._max_length, self._open_length)
         self._sentence_count += started
         self._tokens.append(tokens, spent_elsewhere=self._table_bytes())
         self._advance(len(tokens))
@@ -59,9 +75,9 @@ class CorpusBuilder(ExitStack):
         return self.lexicon
 
     def _words(self) -> WordCounts:
-        counts = self._counts[: len(self.lexicon)]
-        missing = len(self.lexicon) - len(counts)
-        return WordCounts(np.pad(counts, (0, missing)), self.lexicon.keys_at)
+        words = len(self.lexicon)
+        counts = with_room(self._counts, words)[:words].copy()
+        return WordCounts(counts, self.lexicon.keys_at, find=self.lexicon.find)
 
     def finish(self, empty_sentences: int = 0) -> EncodedCorpus:
         if self._set_aside:  # adding up the tables will need the memory

@@ -4,28 +4,22 @@ import io
 import os
 import sys
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._native.lexicon import Lexicon, SentenceEncoder
-from wordvane._native.tokens import renumber
 from wordvane.corpus import stored
+from wordvane.corpus.block_encoder import Block, encode_blocks
 from wordvane.corpus.builder import CorpusBuilder
 from wordvane.corpus.encoded import EncodedCorpus, ReadOptions, Tokens
 from wordvane.corpus.readers import LineSentence, PathLineSentences, TextCorpus, names_many_files
 from wordvane.keys import is_integer_array
-from wordvane.threads import result_of
 
 CHUNK_TOKENS = 1 << 17
-_MAX_READING_THREADS = 4  # one thread decodes and merges, and cannot feed more
-
-Block = TypeVar("Block")
 
 
 class NativeCorpus(ABC):
@@ -94,7 +88,7 @@ def encode(corpus: Any, options: ReadOptions) -> EncodedCorpus:
     if isinstance(corpus, NativeCorpus):
         return corpus.encode_pass(options)
     if is_plain_text(corpus):
-        blocks = (block.encode() for block in corpus.text_blocks())
+        blocks = corpus._blocks()
         return _from_blocks(blocks, Lexicon.encode_text, options, corpus.max_sentence_length)
     if isinstance(corpus, np.ndarray) and corpus.ndim == 2 and is_integer_array(corpus):
         return _from_blocks(_row_blocks(corpus), Lexicon.encode_integers, options)
@@ -121,63 +115,20 @@ def _from_blocks(
                     return
 
         for first in blocks:
-            lexicon, segment = builder.make_room(), chain([first], until_full())
-            for tokens in encode_blocks(lexicon, segment, encode_block, options.threads):
-                builder.append(tokens)
+            builder.make_room()
+            encode_blocks(builder, chain([first], until_full()), encode_block, options.threads)
         return builder.finish()
 
 
 def is_plain_text(corpus: Any) -> bool:
     """False for a reader's subclass that changes what iterating gives."""
-    return isinstance(corpus, TextCorpus) and type(corpus).__iter__ is TextCorpus.__iter__
+    return isinstance(corpus, TextCorpus) and all(
+        getattr(type(corpus), name) is getattr(TextCorpus, name)
+        for name in ("__iter__", "text_blocks")
+    )
 
 
 def _row_blocks(matrix: NDArray[Any]) -> Iterator[NDArray[np.int64]]:
     rows = max(1, CHUNK_TOKENS // max(1, matrix.shape[1]))
     for start in range(0, len(matrix), rows):
         yield np.require(matrix[start : start + rows], np.int64, ["C", "A", "E"])
-
-
-class _Reader:
-    """A thread's own lexicon, and the ids that its words have in the shared one."""
-
-    def __init__(self) -> None:
-        self.lexicon = Lexicon()
-        self._shared_ids = bytearray()
-
-    def share(self, tokens: Tokens, shared: Lexicon) -> Tokens:
-        known = len(self._shared_ids) // tokens.itemsize
-        self._shared_ids += shared.adopt(self.lexicon, known).data
-        renumber(tokens, np.frombuffer(self._shared_ids, np.uint32))
-        return tokens
-
-
-def encode_blocks(
-    lexicon: Lexicon,
-    blocks: Iterable[Block],
-    encode_block: Callable[[Lexicon, Block], Tokens],
-    threads: int,
-) -> Iterator[Tokens]:
-    """Encodes blocks in parallel, into the very ids that one thread would give.
-
-    A word's first block is also where it is new to that block's reader, so merging the readers'
-    new words in block order keeps the order of first appearance.
-    """
-    if threads == 1:
-        yield from (encode_block(lexicon, block) for block in blocks)
-        return
-    readers = deque(_Reader() for _ in range(min(threads - 1, _MAX_READING_THREADS)))
-    busy: deque[tuple[_Reader, Future[Tokens]]] = deque()
-    with ThreadPoolExecutor(len(readers), "wordvane-read") as pool:
-        for block in blocks:
-            tokens = None
-            if readers:
-                reader = readers.popleft()
-            else:
-                reader, result = busy.popleft()
-                tokens = reader.share(result_of(result), lexicon)
-            busy.append((reader, pool.submit(encode_block, reader.lexicon, block)))
-            if tokens is not None:
-                yield tokens
-        for reader, result in busy:
-            yield reader.share(result_of(result), lexicon)

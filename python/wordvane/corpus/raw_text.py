@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from wordvane import parameters
 from wordvane._native.raw_text import WORD, plain_words
 from wordvane.corpus.readers import LineSentence, PathLineSentences, TextCorpus, names_many_files
-from wordvane.corpus.text import Source
+from wordvane.corpus.text import Source, to_block
 
 
 def to_unicode(text: str | bytes, encoding: str = "utf8", errors: str = "strict") -> str:
@@ -88,14 +88,14 @@ class RawText(TextCorpus):
         self.min_len = parameters.integer("min_len", min_len, 0)
         self.max_len = parameters.integer("max_len", max_len, max(1, self.min_len))
 
-    def text_blocks(self) -> Iterator[str]:
+    def _blocks(self) -> Iterator[bytes]:
         line_end = ""  # it belongs in the block of the word that follows it
         for block in self._lines().text_blocks():
             text = deaccent(block.lower()) if self.deacc else unicodedata.normalize("NFC", block)
             text = plain_words(line_end + text, self.min_len, self.max_len, True)
             line_end = "\n" if text.endswith("\n") else ""
             if text := text.removesuffix("\n"):
-                yield text
+                yield to_block(text)
 
     def shards(self) -> list[TextCorpus] | None:
         return self._shards_of("source", getattr(self._lines(), "input_files", [self.source]))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from wordvane import parameters
-from wordvane.corpus.text import Source, read_blocks
+from wordvane.corpus.text import Source, read_blocks, to_text
 
 MAX_WORDS_IN_BATCH = 10_000
 
@@ -27,8 +27,12 @@ class TextCorpus(ABC):
         self.encoding = encoding
 
     @abstractmethod
-    def text_blocks(self) -> Iterator[str]:
+    def _blocks(self) -> Iterator[bytes]:
         """The text, as `read_blocks` cuts it."""
+
+    def text_blocks(self) -> Iterator[str]:
+        """The text, in blocks that hold whole words."""
+        return map(to_text, self._blocks())
 
     def shards(self) -> list["TextCorpus"] | None:
         """A reader for each file, which another machine could use. None if there is a stream."""
@@ -82,7 +86,7 @@ class LineSentence(TextCorpus):
         self.source = source
         self.limit = parameters.optional_integer("limit", limit, 0)
 
-    def text_blocks(self) -> Iterator[str]:
+    def _blocks(self) -> Iterator[bytes]:
         return read_blocks(self.source, self.encoding, self.limit)
 
     def shards(self) -> list[TextCorpus] | None:
@@ -102,8 +106,8 @@ class Text8Corpus(TextCorpus):
         super().__init__(max_sentence_length, encoding)
         self.fname = fname
 
-    def text_blocks(self) -> Iterator[str]:
-        return (block.replace("\n", " ") for block in read_blocks(self.fname, self.encoding))
+    def _blocks(self) -> Iterator[bytes]:
+        return (block.replace(b"\n", b" ") for block in read_blocks(self.fname, self.encoding))
 
     def shards(self) -> list[TextCorpus] | None:
         return self._shards_of("fname", [self.fname])
@@ -128,7 +132,7 @@ class PathLineSentences(TextCorpus):
         self.limit = parameters.optional_integer("limit", limit, 0)
         self.input_files = sorted(str(file) for file in _paths_of(source) if not file.is_dir())
 
-    def text_blocks(self) -> Iterator[str]:
+    def _blocks(self) -> Iterator[bytes]:
         for file in self.input_files:
             yield from read_blocks(file, self.encoding, self.limit)
 

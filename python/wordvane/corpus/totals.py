@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane._native.lexicon import Lexicon
+from wordvane.corpus.builder import with_room
 from wordvane.corpus.encoded import EncodedCorpus, ReadOptions
 from wordvane.corpus.spool import Spool
 from wordvane.corpus.word_counts import Indices, ShelfBuilder, WordCounts
@@ -58,8 +59,7 @@ def add_up(shares: Iterable[Share], sieve: Sieve | None) -> Share:
     for share in shares:
         known = len(lexicon)
         ids = lexicon.encode_keys(share.keys)
-        if len(counts) < len(lexicon):
-            counts = np.pad(counts, (0, len(lexicon)))
+        counts = with_room(counts, len(lexicon))
         counts[ids] += share.counts
         ranks.append(share.ranks[ids >= known])
     words = WordCounts(counts[: len(lexicon)], lexicon.keys_at)

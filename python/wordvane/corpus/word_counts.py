@@ -26,6 +26,7 @@ class WordCounts:
     counts: NDArray[np.int64]
     keys_at: Callable[[Indices], list[Any]]
     left_out: int = 0  # distinct words that were counted, and were too rare to list
+    find: Callable[[list[Any]], NDArray[np.int32] | None] | None = None  # see `Lexicon.find`
 
     @classmethod
     def of_lists(cls, keys: list[Any], counts: NDArray[np.int64], left_out: int = 0) -> Self:
@@ -59,6 +60,11 @@ class WordCounts:
 
     def rows_in(self, key_to_index: Mapping[Any, int]) -> NDArray[np.int32]:
         """For each word, its value in the mapping, or -1."""
+        is_quicker = len(key_to_index) < len(self.counts)
+        if self.find and is_quicker and (places := self.find(list(key_to_index))) is not None:
+            found = np.full(len(self.counts) + 1, -1, np.int32)  # the last is for those not here
+            found[places] = np.fromiter(key_to_index.values(), np.int32)
+            return found[:-1]
         rows = (map(key_to_index.get, keys, repeat(-1)) for keys, _ in self.pages())
         return np.concatenate([np.empty(0, np.int32), *(np.fromiter(r, np.int32) for r in rows)])
 
