@@ -17,7 +17,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
-from wordvane._native import checksum
 from wordvane.formats import model_file, pipeline
 from wordvane.formats.atomic import atomic_write
 from wordvane.formats.keys import pack_keys, unpack_keys
@@ -108,14 +107,6 @@ def test_mapping_that_cannot_work_is_refused(kv, tmp_path):
         KeyedVectors.load(tmp_path / "m.gz", mmap="r")
     with pytest.raises(ValueError, match="mmap must be"):
         KeyedVectors.load(tmp_path / "m.gz", mmap="w+")
-
-
-@pytest.mark.parametrize("length", [0, 7, 4799, 4800, 4801, 4803, 21_184, 21_185, 100_003])
-def test_checksums_are_zlibs(length):
-    data = np.random.default_rng(length).bytes(length)
-    assert checksum.crc32(data) == zlib.crc32(data)
-    assert checksum.crc32(data, 0x9E3779B9) == zlib.crc32(data, 0x9E3779B9)
-    assert checksum.combine(zlib.crc32(b"ab"), zlib.crc32(data), length) == zlib.crc32(b"ab" + data)
 
 
 @pytest.mark.parametrize("positional", [True, False])

@@ -12,8 +12,8 @@ from typing import IO, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng.zlib_ng import crc32, crc32_combine
 
-from wordvane._native.checksum import combine, crc32
 from wordvane.formats.atomic import atomic_write, write_in_pieces
 from wordvane.formats.pages import release_pages
 from wordvane.formats.pipeline import read_in_pieces
@@ -128,7 +128,7 @@ def _write_array(stream: IO[bytes], array: NDArray[Any], dtype: np.dtype[Any]) -
     for length, part in write_in_pieces(
         stream, range(0, rows.nbytes, step * row_bytes), copy_chunk
     ):
-        checksum = combine(checksum, part, length)
+        checksum = crc32_combine(checksum, part, length)
     return checksum
 
 
@@ -230,7 +230,7 @@ def _read_array(stream: IO[bytes], tensor: _Tensor, name: str) -> tuple[NDArray[
     array = np.empty(tensor.shape, tensor.dtype)
     checksum, unread = 0, tensor.nbytes
     for part, length in read_in_pieces(stream, _bytes_of(array), lambda p: (crc32(p), len(p))):
-        checksum, unread = combine(checksum, part, length), unread - length
+        checksum, unread = crc32_combine(checksum, part, length), unread - length
     if unread:
         raise damaged(name, f"it ends inside {tensor.name}")
     return array, checksum

@@ -1,12 +1,12 @@
 """Passing over arrays that are mapped from files, without keeping them in memory."""
 
 import mmap
-import zlib
 from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng.zlib_ng import crc32
 
 Item = TypeVar("Item", bound=np.generic)
 
@@ -41,5 +41,5 @@ def checksum_of(*arrays: NDArray[Any]) -> int:
     crc = 0
     for array in arrays:
         for piece in slices(array):
-            crc = zlib.crc32(piece.data, crc)
+            crc = crc32(piece.data, crc)
     return crc

@@ -4,12 +4,12 @@ import json
 import logging
 import os
 import time
-import zlib
 from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng.zlib_ng import crc32
 
 from wordvane import parameters
 from wordvane.formats import model_file
@@ -24,7 +24,7 @@ _KIND = "training checkpoint"
 
 def checksum(array: NDArray[Any] | None) -> int | None:
     """For `Method.identity`."""
-    return None if array is None else zlib.crc32(np.ascontiguousarray(array).data)
+    return None if array is None else crc32(np.ascontiguousarray(array).data)
 
 
 class Checkpoint:

@@ -1,7 +1,6 @@
 """A matrix of counts, cut into the tiles that GloVe sweeps. See csrc/glove/tiles.h."""
 
 import sys
-import zlib
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -10,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng.zlib_ng import crc32
 
 from wordvane._native.cooccurrence import is_symmetric
 from wordvane._native.glove import cut_tiles
@@ -166,5 +166,5 @@ class Tiles:
     def checksum(self) -> int:
         crc = 0
         for band in self._bands:
-            crc = zlib.crc32(band.fetch(0, band.starts[-1]).ravel().data, crc)
+            crc = crc32(band.fetch(0, band.starts[-1]).ravel().data, crc)
         return crc
