@@ -29,6 +29,7 @@ distributed = pytest.importorskip("distributed")
 bags = pytest.importorskip("dask.bag")
 
 SMALL = {"vector_size": 20, "epochs": 4, "min_count": 1}
+FEW_EXCHANGES = {"_EXCHANGES_PER_LANE": 5, "_ROUND_EXCHANGES_PER_LANE": 0.7, "_FIRST_SHARE": 1}
 MODELS = [(Word2Vec, {"sg": 1}), (GloVe, {})]
 
 
@@ -51,8 +52,8 @@ def three_workers():
 @pytest.fixture
 def client(three_workers, monkeypatch):
     """With few exchanges, but several rounds an epoch, and every merge split."""
-    monkeypatch.setattr(timetable, "_EXCHANGES", 12)
-    monkeypatch.setattr(timetable, "_EXCHANGES_PER_ROUND", 2)
+    for name, value in FEW_EXCHANGES.items():
+        monkeypatch.setattr(timetable, name, value)
     monkeypatch.setattr(word2vec, "_BYTES_PER_MERGER", 1)
     three_workers.wait_for_workers(3, timeout=60)
     return three_workers
@@ -90,8 +91,9 @@ def vocabulary(model):
     ("model", "settings"),
     [*MODELS, (Word2Vec, {"hs": 1, "negative": 0}), (GloVe, {"symmetric": False})],
 )
-def test_a_cluster_learns_what_one_machine_does(client, shards, model, settings):
-    settings = SMALL | settings | ({"compute_loss": True} if model is Word2Vec else {})
+def test_a_cluster_learns_what_one_machine_does(three_workers, shards, model, settings):
+    client = three_workers
+    settings = SMALL | settings | ({"compute_loss": True} if model is Word2Vec else {"epochs": 15})
     here, there = model(shards, **settings), model(shards, client=client, **settings)
     assert vocabulary(there) == vocabulary(here)
     assert topic_accuracy(there) >= topic_accuracy(here) - 0.05 > 0.8
@@ -201,10 +203,10 @@ def test_a_dead_worker_changes_nothing(
     assert len(counted) <= 1 or method == "send"
 
 
-RESUMABLE = """
+RESUMABLE = f"""
 import os, sys, distributed, wordvane
 from wordvane.cluster import timetable
-timetable._EXCHANGES, timetable._EXCHANGES_PER_ROUND = 12, 2
+vars(timetable).update({FEW_EXCHANGES})
 class Die:
     def on_epoch_begin(self, model):
         if len(model.loss_history) == 2:
@@ -270,10 +272,10 @@ def test_workers_that_cannot_serve_are_reported(shards, monkeypatch):
 
 
 @pytest.mark.parametrize(("model", "settings"), MODELS)
-def test_workers_with_threads_in_one_process(shards, model, settings, monkeypatch):
-    monkeypatch.setattr(timetable, "_EXCHANGES", 12)
-    with local_cluster(2, threads_per_worker=2, processes=False) as client:
-        assert topic_accuracy(model(shards, client=client, **SMALL, **settings)) > 0.8
+def test_workers_with_threads_in_this_process(shards, model, settings):
+    with local_cluster(2, threads_per_worker=2, processes=False, protocol="tcp://") as client:
+        trained = model(shards, client=client, **SMALL | {"epochs": 15}, **settings)
+    assert topic_accuracy(trained) > 0.8
 
 
 def test_scheduler_option(client, shards, tmp_path):

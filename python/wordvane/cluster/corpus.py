@@ -12,7 +12,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.cluster.crew import MAX_LANES, Client, Crew, Future, check_client, live_workers
+from wordvane.cluster.crew import (
+    MAX_LANES,
+    Client,
+    Crew,
+    Future,
+    check_client,
+    gather,
+    live_workers,
+)
 from wordvane.corpus import stored, totals
 from wordvane.corpus.encoded import EncodedCorpus, ReadOptions, Tokens
 from wordvane.corpus.encoding import encode, is_plain_text
@@ -102,14 +110,16 @@ class ShardedCorpus(ClusterCorpus):
     """Its tasks are tied to no worker and change nothing, so Dask repeats any that are lost."""
 
     def __init__(self, client: Client, options: ReadOptions, sources: list[Any]) -> None:
-        live_workers(client)
         self.client, self.options = client, replace(options, progress=False)
         self._sources = sources
         self._held: dict[int, Future] = {}
         shards = self._shards(list(range(len(sources))))
-        summaries = client.gather(client.map(_summarise, shards, pure=False))
+        summaries = self._gather(client.map(_summarise, shards, pure=False))
         super().__init__(client, options, summaries)
         self._listed_words = sum(summary.listed_words for summary in summaries)
+
+    def _gather(self, futures: list[Future]) -> list[Any]:
+        return gather(self.client, futures, lambda: live_workers(self.client))
 
     def _shards(self, numbers: list[int]) -> list[Future]:
         from dask import delayed
@@ -139,7 +149,7 @@ class ShardedCorpus(ClusterCorpus):
             for part in range(parts)
         ]
         del dealt
-        return totals.in_order(client.gather(sums))
+        return totals.in_order(self._gather(sums))
 
     def in_rows(
         self, crew: Crew, shards: list[int], key_to_index: Mapping[Any, int]

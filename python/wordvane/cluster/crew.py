@@ -1,11 +1,11 @@
 """A run's lanes, the Dask workers that host them, and starting again when one of those dies."""
 
 import logging
+import os
 import threading
 import time
-import uuid
 from collections.abc import Callable
-from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from concurrent.futures import CancelledError, wait
 from typing import Any, TypeVar
 
 from wordvane.cluster import residents
@@ -51,6 +51,26 @@ def live_workers(client: Client) -> dict[str, int]:
             )
         time.sleep(_POLL_SECONDS)
     return dict(sorted(workers.items()))
+
+
+def gather(client: Client, futures: list[Any], check: Callable[[], object]) -> list[Any]:
+    """The values of futures, which may be in nested lists.
+
+    Dask would wait for ever for a worker that has gone, so `check` gets chances to raise.
+    """
+
+    import asyncio
+
+    async def fetch() -> list[Any]:
+        return list(await client.gather(futures, asynchronous=True))
+
+    values = asyncio.run_coroutine_threadsafe(fetch(), client.loop.asyncio_loop)
+    try:
+        while wait([values], _POLL_SECONDS).not_done:
+            check()
+        return values.result()
+    finally:
+        values.cancel()
 
 
 class Crew:
@@ -112,7 +132,7 @@ class Crew:
 
     def open(self, make: Callable[..., Any], arguments: list[tuple[Any, ...]]) -> None:
         """Makes `make(*arguments[lane])` each lane's resident, which stays on its worker."""
-        names = [f"wordvane-lane-{uuid.uuid4().hex}" for _ in self.hosts]
+        names = [f"wordvane-lane-{os.urandom(16).hex()}" for _ in self.hosts]
         self._tickets = [
             self.client.submit(str, f"{name}!", key=name, workers=[host])
             for name, host in zip(names, self.hosts, strict=True)
@@ -129,23 +149,16 @@ class Crew:
         """Calls a method of the lane's resident. It must depend on the call before, if that has
         not been gathered: through `args`, or else through the future `after`."""
         turn, self._turns[lane] = self._turns[lane], self._turns[lane] + 1
-        key = f"{method.__name__}-{uuid.uuid4().hex}"
+        key = f"{method.__name__}-{os.urandom(16).hex()}"
         arguments = (self._tickets[lane], turn, after, method, *args)
         return self.client.submit(residents.call, *arguments, key=key, workers=[self.hosts[lane]])
 
     def gather(self, futures: list[Any]) -> list[Any]:
-        """The values of futures, which may be in nested lists."""
-        with ThreadPoolExecutor(1, "wordvane-gather") as pool:
-            values = pool.submit(self.client.gather, futures)
-            try:
-                # Dask would wait for ever for the worker that a task is tied to.
-                while wait([values], _POLL_SECONDS).not_done:
-                    if self._cancelled.is_set() or self._lost_hosts():
-                        raise _WorkerLost
-            except BaseException:
-                self.client.cancel(futures)
-                raise
-        return list(values.result())
+        def check() -> None:
+            if self._cancelled.is_set() or self._lost_hosts():
+                raise _WorkerLost
+
+        return gather(self.client, futures, check)
 
     def wait_for(self, futures: list[Future]) -> None:
         """Leaves their values on the workers."""

@@ -5,17 +5,23 @@ row that has changed. The others carry only the words that are frequent enough t
 constants were set by measuring quality on text.
 """
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-_FIRST_TOKENS = 200_000  # in a run's first exchange, when lanes would soon go separate ways
-_GROWTH = 0.25  # then an exchange is at most this share of what has gone before
-_EXCHANGES = 48  # in a run of two lanes, at the least
+# The more lanes there are, the more of their common progress a merge gives up. So the numbers of
+# exchanges grow with the lanes.
+_EXCHANGES_PER_LANE = 24  # in a run, at the usual size
+_ROUND_EXCHANGES_PER_LANE = 5
 _TOKENS_PER_THREAD = 4_000_000  # in an exchange, at the most: about a second's work
-_EXCHANGES_PER_ROUND = 12
-_STEPS_BEFORE_SENDING = 64  # that a row is expected to have taken, over all lanes
+_STEPS_BEFORE_SENDING = 16  # that a row is expected to have taken, over all lanes
+
+# Vectors change fastest at the start, so exchanges are short then.
+_FIRST_SHARE = 0.1  # of the usual size
+_MAX_FIRST_TOKENS = 100_000  # for a lane
+_GROWTH = 0.3  # an exchange is at most this share of what one lane has trained on before
 
 
 @dataclass(frozen=True)
@@ -38,24 +44,26 @@ class Timetable:
     @property
     def usual_tokens(self) -> float:
         """Of an exchange, over all lanes."""
-        exchanges = _EXCHANGES * (self.lanes / 2) ** 0.5
+        exchanges = _EXCHANGES_PER_LANE * self.lanes
         most = _TOKENS_PER_THREAD * self.lanes * self.threads
         return float(min(self.epoch_tokens * self.epochs / exchanges, most))
 
     @property
     def first_tokens(self) -> float:
-        return min(_FIRST_TOKENS, self.usual_tokens)
+        return min(_FIRST_SHARE * self.usual_tokens, _MAX_FIRST_TOKENS * self.lanes)
 
     def rounds(self, epoch: int) -> list[list[Exchange]]:
         edges = self._edges(epoch)
-        count = -(-self.epoch_tokens // (_EXCHANGES_PER_ROUND * self.usual_tokens))
-        cuts = np.unique(np.searchsorted(edges, np.linspace(0, 1, int(count) + 1)))
+        count = math.ceil(
+            self.epoch_tokens / self.usual_tokens / _ROUND_EXCHANGES_PER_LANE / self.lanes
+        )
+        cuts = np.unique(np.searchsorted(edges, np.linspace(0, 1, count + 1)))
         return [self._exchanges(edges[first : last + 1]) for first, last in pairwise(cuts)]
 
     def _edges(self, epoch: int) -> list[float]:
         before, done = epoch * self.epoch_tokens, [0.0]
         while done[-1] < self.epoch_tokens:
-            size = max(self.first_tokens, _GROWTH * (before + done[-1]))
+            size = max(self.first_tokens, _GROWTH * (before + done[-1]) / self.lanes)
             done.append(done[-1] + min(size, self.usual_tokens))
         return [tokens / done[-1] for tokens in done]
 
