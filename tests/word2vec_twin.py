@@ -1,14 +1,13 @@
 """An epoch of Word2Vec in plain NumPy and float64: the oracle for the kernel."""
 
-from itertools import count
+from itertools import count, repeat
 
 import numpy as np
 
 from wordvane._native.tables import TREE_ROOT
 from wordvane._native.tokens import ID_MASK, SENTENCE_START
 
-TILE_OUTPUTS = 64
-f32 = np.float32
+TILE_OUTPUTS, BATCH_INPUTS = 64, 16
 
 
 def random_bits(stream, index):
@@ -42,6 +41,10 @@ def merged(changes):
     total = changes.sum(axis=0)
     apart, together = (changes**2).sum(axis=(0, 2)), (total**2).sum(axis=1)
     return np.minimum(1, 1.5 * apart / np.maximum(together, 1e-300))[:, None] * total
+
+
+def pieces(items, size):
+    return [items[at : at + size] for at in range(0, len(items), size)]
 
 
 class KeptWords:
@@ -78,14 +81,17 @@ class Lane:
         span = job * plan.job_size, min((job + 1) * plan.job_size, len(epoch.tokens))
         self.positions = range(*np.searchsorted(kept.places, span))
         self.rate = np.interp(sum(span) / 2, [0, len(epoch.tokens)], epoch.rates)
-        start = below(random_bits(random_bits(epoch.seed, 2), job), objective.window)
-        self.radii = (
-            1 + n % objective.window if objective.shrink_windows else objective.window
-            for n in count(start)
-        )
+        window = objective.window
+        phase = below(random_bits(random_bits(epoch.seed, 2), job), 2 * window)
+        if not objective.shrink_windows:
+            self.radii = repeat(window)
+        elif objective.skip_gram:
+            self.radii = (1 + n % window for n in count(phase // 2))
+        else:
+            self.radii = (min(1 + n % (2 * window), 1 + ~n % (2 * window)) for n in count(phase))
         if objective.negative:
             self.noise = self.draw_noise(random_bits(random_bits(epoch.seed, 1), job))
-            self.noise_first = self.noise_end = self.noise_uses = 0
+            self.noise_firsts, self.noise_uses, self.noise_taken = [0] * 4, [0] * 4, 0
 
     def draw_noise(self, stream):
         o, plan, kept = self.objective, self.plan, self.kept
@@ -94,7 +100,7 @@ class Lane:
             min(kept.left[i] + kept.right[i] + 1, most) if o.skip_gram else 1
             for i in self.positions[::4]
         ]
-        rows = sum(float(f32(n * o.negative) / f32(plan.noise_weight) + f32(0.5)) for n in pairs)
+        rows = sum(pairs) * o.negative / float(np.float32(plan.noise_weight)) + len(pairs) / 2
         wanted = int(min(rows / plan.noise_reuse, 32 * len(pairs))) + 2 * TILE_OUTPUTS
         draws = [random_bits(stream, i) for i in range(wanted)]
         buckets = [below(bits, len(o.noise_table)) for bits in draws]
@@ -104,11 +110,11 @@ class Lane:
         ]
 
     def train(self):
-        for first in range(0, len(self.positions), 4):
-            four = self.positions[first : first + 4]
-            if not self.objective.skip_gram:
-                self.cbow(four)
-                continue
+        if not self.objective.skip_gram:
+            for positions in pieces(self.positions, BATCH_INPUTS):
+                self.cbow(positions)
+            return self.loss
+        for four in pieces(self.positions, 4):
             if self.objective.tree_links is not None:
                 for centre in four:
                     self.skip_gram_tree(centre)
@@ -116,18 +122,22 @@ class Lane:
                 self.skip_gram_noise(four)
         return self.loss
 
-    def step(self, name, inputs, outputs, weights, positives, limit):
-        """One step of the output rows, from the same scores. Returns the inputs' steps."""
-        rows = self.matrices[name]
-        scores = rows[outputs] @ inputs.T
+    def gradients(self, name, inputs, outputs, weights, positives, limit):
+        scores = self.matrices[name][outputs] @ inputs.T
         self.loss += (weights * np.logaddexp(0, scores) - positives * scores).sum()
         gradients = self.rate * (positives - weights / (1 + np.exp(-scores)))
-        gradients *= min(1, limit / max(np.linalg.norm(gradients), 1e-300))
-        steps = np.zeros_like(inputs)
+        return gradients * min(1, limit / max(np.linalg.norm(gradients), 1e-300))
+
+    def move(self, name, inputs, outputs, gradients):
+        """Steps each output row in turn. Returns the inputs' steps."""
+        rows, steps = self.matrices[name], np.zeros_like(inputs)
         for row, gradient in zip(outputs, gradients, strict=True):
             steps += np.outer(gradient, rows[row])
             rows[row] += gradient @ inputs
         return steps
+
+    def step(self, name, inputs, outputs, *cells):
+        return self.move(name, inputs, outputs, self.gradients(name, inputs, outputs, *cells))
 
     def words(self, positions):
         return [self.kept.words[i] for i in positions]
@@ -147,15 +157,17 @@ class Lane:
             link = links[len(self.locks) + link // 2]
         return nodes, np.array(is_true, float)
 
-    def take_noise(self, rows, variety):
-        if self.noise_uses == 0 or variety < 0.72:
-            self.noise_first = self.noise_end * (self.noise_end < len(self.noise) - TILE_OUTPUTS)
-            self.noise_end, self.noise_uses = self.noise_first, self.plan.noise_reuse
-        self.noise_uses -= 1
-        self.noise_end = max(self.noise_end, self.noise_first + rows)
-        return self.noise[self.noise_first : self.noise_first + rows]
+    def take_noise(self, noise_set, rows, variety):
+        if self.noise_uses[noise_set] == 0 or variety < 0.72:
+            self.noise_taken *= self.noise_taken < len(self.noise) - TILE_OUTPUTS
+            self.noise_firsts[noise_set] = self.noise_taken
+            self.noise_uses[noise_set] = self.plan.noise_reuse
+        self.noise_uses[noise_set] -= 1
+        first = self.noise_firsts[noise_set]
+        self.noise_taken = max(self.noise_taken, first + rows)
+        return self.noise[first : first + rows]
 
-    def noise_steps(self, targets, pairs, variety, true_rows, crowding=1):
+    def noise_steps(self, targets, pairs, variety, true_rows, crowding=1, noise_set=0):
         """The arguments of `step` that train these true pairs, with their noise."""
         negative = self.objective.negative
         wanted = pairs.sum(axis=0).max() * negative / self.plan.noise_weight * crowding
@@ -164,7 +176,7 @@ class Lane:
         rows, pairs = -(-rows // steps), pairs / steps
         limit = self.plan.step_limit * variety * max(variety, 0.4)
         for _ in range(steps if pairs.any() else 0):
-            noise = self.take_noise(rows, variety)
+            noise = self.take_noise(noise_set, rows, variety)
             against = negative / rows * np.not_equal.outer(noise, targets) @ pairs
             weights, positives = np.vstack([pairs, against]), np.vstack([pairs, 0 * against])
             yield targets + noise, weights, positives, limit
@@ -176,13 +188,15 @@ class Lane:
         size = len(band)
         if size > 16:
             size = 4 * -(-size // -(-size // 16) // 4)
-        for piece in (band[at : at + size] for at in range(0, len(band), size)):
+        for piece in pieces(band, size):
             distance = np.abs(np.subtract.outer(piece, four))
             chance = (window + 1 - distance) / window if self.objective.shrink_windows else 1
             pairs = chance * (distance > 0) * [[j in near for near in windows] for j in piece]
-            for cells in self.noise_steps(
-                self.words(piece), pairs, self.variety(piece), len(piece)
-            ):
+            targets = self.words(piece)
+            if len(piece) == 2 * window + 4:  # the corners go first
+                order = [0, -3, 1, -2, 2, -1, *range(3, len(piece) - 3)]
+                targets, pairs = [targets[j] for j in order], pairs[order]
+            for cells in self.noise_steps(targets, pairs, self.variety(piece), len(piece)):
                 self.add_to_inputs(
                     words, self.step("outputs", self.matrices["inputs"][words], *cells)
                 )
@@ -195,35 +209,38 @@ class Lane:
         context = self.words(i for i in near if i != centre)
         nodes, is_true = self.path(self.kept.words[centre])
         limit = self.plan.tree_step_limit * self.variety(near)
-        for words in (context[at : at + 4] for at in range(0, len(context), 4)):
+        for words in pieces(context, 4):
             inputs = self.matrices["inputs"][words]
             self.add_to_inputs(
                 words, self.step("tree_nodes", inputs, nodes, 1, is_true[:, None], limit)
             )
 
-    def cbow(self, four):
-        radius = next(self.radii)
-        windows = [self.kept.window(i, radius) for i in four]
+    def cbow(self, centres):
+        windows = [self.kept.window(i, next(self.radii)) for i in centres]
         band = range(windows[0].start, windows[-1].stop)
-        member = np.array(
-            [[j in near and j != i for j in band] for i, near in zip(four, windows, strict=True)]
-        )
-        if not member.any():
-            return
+        member = np.array([[j in near for j in band] for near in windows])
+        member &= np.not_equal.outer(centres, band)
         share = member / np.maximum(member.sum(axis=1, keepdims=True), 1)
         gather, spread = (share, member) if self.objective.cbow_mean else (member, share)
         hidden = gather @ self.matrices["inputs"][self.words(band)]
-        own, variety, steps = np.diag(member.any(axis=1) * 1.0), self.variety(band), 0
-        if self.objective.tree_links is not None:
-            paths = [self.path(word) for word in self.words(four)]
-            weights = np.repeat(own, [len(nodes) for nodes, _ in paths], axis=0)
-            nodes, is_true = (np.concatenate(part) for part in zip(*paths, strict=True))
-            limit = self.plan.tree_step_limit * variety
-            steps += self.step(
-                "tree_nodes", hidden, nodes, weights, weights * is_true[:, None], limit
-            )
-        if self.objective.negative:
-            crowding = 1.5 if variety < 0.72 else 1
-            for cells in self.noise_steps(self.words(four), own, variety, 1, crowding):
-                steps += self.step("outputs", hidden, *cells)
+        steps, variety, waiting = np.zeros_like(hidden), self.variety(band), []
+        for tile in pieces(range(len(centres)), 4):
+            targets, own = self.words(centres[i] for i in tile), np.diag(member[tile].any(1) * 1.0)
+            if self.objective.tree_links is not None:
+                steps[tile] += self.cbow_tree(hidden[tile], targets, own, variety)
+            if self.objective.negative and own.any():
+                crowding = 2 if variety < 0.72 else 1
+                *early, last = self.noise_steps(targets, own, variety, 1, crowding, tile[0] // 4)
+                steps[tile] += sum(self.step("outputs", hidden[tile], *cells) for cells in early)
+                waiting.append((tile, last))
+        scored = [self.gradients("outputs", hidden[tile], *cells) for tile, cells in waiting]
+        for (tile, (outputs, *_)), gradients in zip(waiting, scored, strict=True):
+            steps[tile] += self.move("outputs", hidden[tile], outputs, gradients)
         self.add_to_inputs(self.words(band), spread.T @ steps)
+
+    def cbow_tree(self, hidden, targets, own, variety):
+        paths = [self.path(word) for word in targets]
+        weights = np.repeat(own, [len(nodes) for nodes, _ in paths], axis=0)
+        nodes, is_true = (np.concatenate(part) for part in zip(*paths, strict=True))
+        limit = self.plan.tree_step_limit * variety
+        return self.step("tree_nodes", hidden, nodes, weights, weights * is_true[:, None], limit)

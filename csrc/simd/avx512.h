@@ -1,4 +1,4 @@
-/* The vector primitives for AVX-512F. portable.h says what each one means. */
+/* The vector primitives for AVX-512F and VL. portable.h says what each one means. */
 #define VEC_WIDTH 16
 
 typedef __m512 vec;
@@ -27,6 +27,19 @@ WV_INLINE vec vec_fma(vec a, vec b, vec c) { return _mm512_fmadd_ps(a, b, c); }
 WV_INLINE vec vec_sqrt(vec a) { return _mm512_sqrt_ps(a); }
 WV_INLINE vec vec_min(vec a, vec b) { return _mm512_min_ps(a, b); }
 WV_INLINE vec vec_max(vec a, vec b) { return _mm512_max_ps(a, b); }
+
+/* See derived.h. On AMD's processors these cost half as much. */
+#define LOW_HALF _mm512_castps512_ps256
+WV_INLINE vec vec_load_narrow(const float *from) {
+    return _mm512_zextps256_ps512(_mm256_loadu_ps(from));
+}
+WV_INLINE void vec_store_narrow(float *to, vec a) { _mm256_storeu_ps(to, LOW_HALF(a)); }
+WV_INLINE vec vec_mul_narrow(vec a, vec b) {
+    return _mm512_zextps256_ps512(_mm256_mul_ps(LOW_HALF(a), LOW_HALF(b)));
+}
+WV_INLINE vec vec_fma_narrow(vec a, vec b, vec c) {
+    return _mm512_zextps256_ps512(_mm256_fmadd_ps(LOW_HALF(a), LOW_HALF(b), LOW_HALF(c)));
+}
 
 WV_INLINE float vec_sum(vec a) { return _mm512_reduce_add_ps(a); }
 

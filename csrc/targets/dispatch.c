@@ -32,6 +32,7 @@ static unsigned saved_register_sets(void) { return (unsigned)_xgetbv(0); }
 
 enum { FMA = 1 << 12, POPCNT = 1 << 23, OSXSAVE = 1 << 27, AVX = 1 << 28 }; /* leaf 1, ecx */
 enum { BMI1 = 1 << 3, AVX2 = 1 << 5, BMI2 = 1 << 8, AVX512F = 1 << 16 };    /* leaf 7, ebx */
+#define AVX512VL (1u << 31) /* the same, but too large for an enum */
 enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xe6 };
 
 static bool has(unsigned bits, unsigned wanted) { return (bits & wanted) == wanted; }
@@ -44,7 +45,7 @@ static bool supports(unsigned features, unsigned register_sets) {
 
 bool wv_target_is_usable(wv_target target) {
 #if defined(WV_X86)
-    if (target == WV_AVX512) return supports(AVX2 | AVX512F, SAVES_ZMM);
+    if (target == WV_AVX512) return supports(AVX2 | AVX512F | AVX512VL, SAVES_ZMM);
     if (target == WV_AVX2) return supports(AVX2, SAVES_YMM);
 #elif defined(WV_ARM)
     if (target == WV_NEON) return true;

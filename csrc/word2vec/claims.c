@@ -8,11 +8,14 @@ bool wv_share_matrix(wv_shared_matrix *matrix, float *rows, size_t row_count, si
     matrix->copy_stride = wv_round_up(dim, WV_MIN_DIM_IN_PLACE);
     matrix->block_count = rows ? wv_ceil_div(row_count, 64) : 0;
     matrix->contested = wv_buffer_reserve(&matrix->storage, matrix->block_count, sizeof(uint64_t));
-    return matrix->contested != NULL;
+    if (!matrix->contested) return false;
+    memset(matrix->contested, 0, matrix->block_count * sizeof(uint64_t));
+    return true;
 }
 
 bool wv_claims_attach(wv_claims *claims, const wv_shared_matrix *matrix) {
-    size_t blocks = matrix->block_count, bytes_per_block = 2 * sizeof(uint64_t) + sizeof(uint32_t);
+    size_t blocks = matrix->block_count + 1,
+           bytes_per_block = 2 * sizeof(uint64_t) + sizeof(uint32_t);
     claims->matrix = matrix;
     claims->claimed = wv_buffer_reserve(&claims->storage, blocks, bytes_per_block);
     if (!claims->claimed) return false;
@@ -43,6 +46,27 @@ void wv_contest(wv_shared_matrix *matrix, wv_claims *const *lanes, size_t lane_c
     }
 }
 
+/* Passing over a block costs about as much as merging a sixteenth of a copy. */
+static size_t work_before(wv_claims *const *lanes, size_t lane_count, size_t block) {
+    size_t work = 0;
+    for (size_t lane = 0; lane < lane_count; lane++)
+        work += block + 16 * (size_t)lanes[lane]->copies_before[block];
+    return work;
+}
+
+size_t wv_start_of_share(wv_claims *const *lanes, size_t lane_count, size_t share, size_t shares) {
+    size_t low = 0, high = lanes[0]->matrix->block_count;
+    size_t wanted = work_before(lanes, lane_count, high) * share / shares;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (work_before(lanes, lane_count, middle) < wanted)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 static size_t choose_copies(wv_claims *claims) {
     size_t count = 0;
     for (size_t block = 0; block < claims->matrix->block_count; block++) {
@@ -52,23 +76,26 @@ static size_t choose_copies(wv_claims *claims) {
         claims->claimed[block] = 0;
         if (copied) count += wv_popcount(copied);
     }
+    claims->copies_before[claims->matrix->block_count] = (uint32_t)count;
     return count;
 }
 
 bool wv_gather(wv_claims *claims) {
     const wv_shared_matrix *matrix = claims->matrix;
     size_t dim = matrix->dim, stride = matrix->copy_stride, count = choose_copies(claims);
-    float *copy = wv_buffer_reserve(&claims->copy_storage, count, stride * sizeof(float));
+    float *copy =
+        wv_buffer_reserve(&claims->copy_storage, count + WV_ROWS_AHEAD, stride * sizeof(float));
     if (!(claims->copies = copy)) return false;
-    for (size_t block = 0; block < matrix->block_count; block++) {
-        const float *rows = matrix->rows + block * 64 * dim;
-        for (uint64_t bits = claims->copied[block]; bits; copy += stride) {
-            const float *row = rows + wv_lowest_bit(bits) * dim;
-            bits &= bits - 1;
-            if (bits) wv_prefetch_row(rows + wv_lowest_bit(bits) * dim, dim);
-            if (dim < WV_MIN_DIM_IN_PLACE) memset(copy, 0, WV_MIN_DIM_IN_PLACE * sizeof(float));
-            memcpy(copy, row, dim * sizeof(float));
+    wv_row_walk rows = wv_walk_rows(claims->copied, 0, matrix->block_count), ahead = rows;
+    for (size_t row, k = 0; k < count + WV_ROWS_AHEAD; k++) {
+        if (wv_next_row(&ahead, &row)) {
+            wv_prefetch_row(matrix->rows + row * dim, dim);
+            wv_prefetch_row_to_write(claims->copies + k * stride, dim);
         }
+        if (k < WV_ROWS_AHEAD || !wv_next_row(&rows, &row)) continue;
+        if (dim < WV_MIN_DIM_IN_PLACE) memset(copy, 0, WV_MIN_DIM_IN_PLACE * sizeof(float));
+        memcpy(copy, matrix->rows + row * dim, dim * sizeof(float));
+        copy += stride;
     }
     return true;
 }

@@ -22,7 +22,7 @@ typedef struct {
     const wv_shared_matrix *matrix;
     uint64_t *claimed;       /* since the last gather */
     uint64_t *copied;        /* by the last gather */
-    uint32_t *copies_before; /* by block */
+    uint32_t *copies_before; /* by block, and then in all */
     float *copies;
     wv_buffer storage, copy_storage;
 } wv_claims;
@@ -38,8 +38,33 @@ void wv_claim_same(wv_claims *claims, const wv_claims *other);
 void wv_contest(wv_shared_matrix *matrix, wv_claims *const *lanes, size_t lane_count, size_t first,
                 size_t end);
 
+/* Cuts the blocks into `shares` runs that take equally long to merge, and says where one starts. */
+size_t wv_start_of_share(wv_claims *const *lanes, size_t lane_count, size_t share, size_t shares);
+
 /* Copies the contested rows among those claimed, and clears the claims for the next round. */
 bool wv_gather(wv_claims *claims);
+
+enum { WV_ROWS_AHEAD = 8 }; /* how early gathering and merging fetch a row */
+
+/* The rows of a set, in order. */
+typedef struct {
+    const uint64_t *set;
+    size_t next_block, end_block;
+    uint64_t bits; /* what is left of the block before next_block */
+} wv_row_walk;
+
+WV_INLINE wv_row_walk wv_walk_rows(const uint64_t *set, size_t first_block, size_t end_block) {
+    return (wv_row_walk){set, first_block, end_block, 0};
+}
+
+WV_INLINE bool wv_next_row(wv_row_walk *walk, size_t *row) {
+    while (!walk->bits && walk->next_block < walk->end_block)
+        walk->bits = walk->set[walk->next_block++];
+    if (!walk->bits) return false;
+    *row = (walk->next_block - 1) * 64 + wv_lowest_bit(walk->bits);
+    walk->bits &= walk->bits - 1;
+    return true;
+}
 
 WV_INLINE uint64_t wv_row_bit(size_t row) { return UINT64_C(1) << row % 64; }
 

@@ -8,7 +8,7 @@ enum { SUBSAMPLING_STREAM, NOISE_STREAM, WINDOW_STREAM };
 /* Bounds the search for context beyond a job, in a sentence whose words are nearly all dropped. */
 enum { MAX_TOKENS_PER_KEPT_WORD = 256 };
 
-enum { PADDING = 4 }; /* the kernel reads four positions at a time */
+enum { PADDING = 16 }; /* the kernel reads as many positions at a time */
 
 typedef struct {
     const uint32_t *tokens;
@@ -39,16 +39,15 @@ static size_t context_after(const subsampler *s, size_t at, size_t window, size_
 }
 
 /* Appends the kept words of tokens from .. to - 1. `run` counts those kept in the open sentence. */
-static void append_kept(wv_job *job, subsampler s, size_t from, size_t to, uint32_t window,
-                        uint32_t *run) {
-    uint32_t *words = job->words, before = *run;
-    float *left = job->left;
+static void append_kept(wv_job *job, subsampler s, size_t from, size_t to, int32_t *run) {
+    uint32_t *words = job->words;
+    int32_t *left = job->left, before = *run;
     size_t length = job->length;
     for (size_t at = from; at < to; at++) {
-        before &= (s.tokens[at] >> 31) - 1;
+        before &= (int32_t)(s.tokens[at] >> 31) - 1;
         bool kept = is_kept(&s, at);
         words[length] = rule_at(&s, at).row;
-        left[length] = (float)(int32_t)WV_MIN(before, window);
+        left[length] = before;
         before += kept;
         length += kept;
     }
@@ -56,10 +55,10 @@ static void append_kept(wv_job *job, subsampler s, size_t from, size_t to, uint3
     *run = before;
 }
 
-static void count_right_neighbours(wv_job *job, uint32_t window) {
-    uint32_t after = 0;
+static void count_right_neighbours(wv_job *job) {
+    int32_t after = 0;
     for (size_t i = job->length; i-- > 0;) {
-        job->right[i] = (float)(int32_t)WV_MIN(after, window);
+        job->right[i] = after;
         after = job->left[i] > 0 ? after + 1 : 0;
     }
     for (size_t i = job->end; i < job->end + PADDING; i++) job->left[i] = job->right[i] = 0;
@@ -72,30 +71,31 @@ static bool subsample(wv_job *job, const wv_epoch *epoch, size_t first, size_t e
     size_t from = first < end ? context_before(&s, first, window) : first;
     size_t to = context_after(&s, end, window, epoch->token_count);
     size_t room = to - from + PADDING;
-    job->words = wv_buffer_reserve(&job->storage, room, sizeof(uint32_t) + 2 * sizeof(float));
+    job->words = wv_buffer_reserve(&job->storage, room, sizeof(uint32_t) + 2 * sizeof(int32_t));
     if (!job->words) return false;
-    job->left = (float *)(job->words + room);
+    job->left = (int32_t *)(job->words + room);
     job->right = job->left + room;
-    uint32_t run = 0;
+    int32_t run = 0;
     job->length = 0;
-    append_kept(job, s, from, first, window, &run);
+    append_kept(job, s, from, first, &run);
     job->first = job->length;
-    append_kept(job, s, first, end, window, &run);
+    append_kept(job, s, first, end, &run);
     job->end = job->length;
-    append_kept(job, s, end, to, window, &run);
-    count_right_neighbours(job, window);
+    append_kept(job, s, end, to, &run);
+    count_right_neighbours(job);
     return true;
 }
 
 /* An estimate: if it is short, the kernel goes round again. */
 static size_t noise_words_wanted(const wv_job *job, const wv_word2vec *model) {
-    double tiles = 0, rows = 0;
-    float most = (float)(model->shrink_windows ? model->window + 1 : 2 * model->window);
-    for (size_t i = job->first; i < job->end; i += 4, tiles++) {
-        float predictions = model->skip_gram ? WV_MIN(job->left[i] + job->right[i] + 1, most) : 1;
-        rows += predictions * (float)model->negative / model->noise_weight + 0.5f;
-    }
-    return (size_t)WV_MIN(rows / model->noise_reuse, 32 * tiles) + 2 * WV_TILE_OUTPUTS;
+    size_t tiles = wv_ceil_div(job->end - job->first, 4);
+    int32_t window = (int32_t)model->window, most = model->shrink_windows ? window + 1 : 2 * window;
+    size_t predictions = model->skip_gram ? 0 : tiles;
+    for (size_t i = job->first; model->skip_gram && i < job->end; i += 4)
+        predictions +=
+            WV_MIN(WV_MIN(job->left[i], window) + WV_MIN(job->right[i], window) + 1, most);
+    double rows = (double)predictions * model->negative / model->noise_weight + (double)tiles / 2;
+    return WV_MIN((size_t)(rows / model->noise_reuse), 32 * tiles) + 2 * WV_TILE_OUTPUTS;
 }
 
 static bool draw_noise(wv_job *job, const wv_word2vec *model, uint64_t stream) {
@@ -130,8 +130,8 @@ bool wv_job_sample(wv_job *job, const wv_word2vec *model, const wv_epoch *epoch,
     size_t end = WV_MIN(first + epoch->job_size, epoch->token_count);
     double progress = (double)(first + end) / 2 / (double)epoch->token_count;
     job->rate = (float)(epoch->first_rate + progress * (epoch->last_rate - epoch->first_rate));
-    job->first_radius =
-        1 + wv_below(wv_random(wv_random(epoch->seed, WINDOW_STREAM), number), model->window);
+    job->first_phase =
+        wv_below(wv_random(wv_random(epoch->seed, WINDOW_STREAM), number), 2 * model->window);
     job->noise_count = 0;
     if (!subsample(job, epoch, first, end, model->window)) return false;
     claim_all(&claims[WV_INPUTS], job->words, job->length);

@@ -13,10 +13,10 @@ typedef struct {
      * jobs, and are here so that no window is cut where a job ends. */
     size_t first, end, length;
     uint32_t *words;
-    float *left, *right; /* neighbours in the sentence, up to the window; 0 just past `end` */
-    uint32_t *noise;     /* more than WV_TILE_OUTPUTS of them, or none */
+    int32_t *left, *right; /* how many of these are in the same sentence; 0 just past `end` */
+    uint32_t *noise;       /* more than WV_TILE_OUTPUTS of them, or none */
     size_t noise_count;
-    uint32_t first_radius;
+    uint32_t first_phase; /* below 2 * window: where the cycle of radii starts */
     float rate;
     wv_buffer storage, noise_storage;
 } wv_job;

@@ -14,43 +14,36 @@ struct wv_trainer {
     const wv_word2vec *model;
     const wv_epoch *epoch;
     const wv_word2vec_kernels *kernels;
-    size_t threads, round;
+    size_t threads, next_round, end_round;
 };
 
 static void sample_lane(void *context, size_t index) {
     wv_trainer *t = context;
     wv_lane *lane = &t->lanes[index];
-    size_t job_number = t->round * t->epoch->lane_count + index;
+    size_t job_number = t->next_round * t->epoch->lane_count + index;
     lane->out_of_memory = !wv_job_sample(&lane->job, t->model, t->epoch, job_number, lane->claims);
 }
 
-static void contest_share(void *context, size_t share) {
-    wv_trainer *t = context;
-    for (int role = 0; role < WV_MATRIX_COUNT; role++) {
-        size_t blocks = t->matrices[role].block_count;
-        wv_contest(&t->matrices[role], t->claims[role], t->epoch->lane_count,
-                   blocks * share / t->threads, blocks * (share + 1) / t->threads);
-    }
-}
-
+/* Then samples the lane's next job, which needs nothing from the other lanes. */
 static void train_lane(void *context, size_t index) {
     wv_trainer *t = context;
     wv_lane *lane = &t->lanes[index];
     bool gathered = true;
     for (int role = 0; role < WV_MATRIX_COUNT; role++) gathered &= wv_gather(&lane->claims[role]);
     lane->out_of_memory = !gathered || !t->kernels->train(lane, t->model, &t->cancelled);
+    if (!lane->out_of_memory && t->next_round < t->end_round) sample_lane(t, index);
 }
 
-/* Contested rows crowd at the frequent end, so threads take turns at short runs of blocks. */
-static void merge_share(void *context, size_t share) {
+/* Merges the last round, and contests the next, in a thread's share of each matrix. */
+static void settle_share(void *context, size_t share) {
     wv_trainer *t = context;
-    size_t run = t->matrices[WV_INPUTS].block_count >= 64 * t->threads ? 2 : 1;
+    size_t lane_count = t->epoch->lane_count;
     for (int role = 0; role < WV_MATRIX_COUNT; role++) {
-        size_t blocks = t->matrices[role].block_count;
-        for (size_t first = (share + role) % t->threads * run; first < blocks;
-             first += t->threads * run)
-            t->kernels->merge(&t->matrices[role], t->claims[role], t->epoch->lane_count, first,
-                              WV_MIN(first + run, blocks));
+        wv_claims *const *lanes = t->claims[role];
+        size_t first = wv_start_of_share(lanes, lane_count, share, t->threads);
+        size_t end = wv_start_of_share(lanes, lane_count, share + 1, t->threads);
+        t->kernels->merge(&t->matrices[role], lanes, lane_count, first, end);
+        wv_contest(&t->matrices[role], lanes, lane_count, first, end);
     }
 }
 
@@ -70,10 +63,9 @@ static void add_totals(wv_totals *sum, const wv_totals *part) {
 }
 
 static bool run_round(wv_trainer *t, wv_team *team, wv_totals *totals) {
-    if (!run_lanes(t, team, sample_lane)) return false;
-    wv_team_run(team, t->threads, contest_share, t);
+    wv_team_run(team, t->threads, settle_share, t);
+    t->next_round++;
     if (!run_lanes(t, team, train_lane)) return false;
-    wv_team_run(team, t->threads, merge_share, t);
     for (size_t i = 0; i < t->epoch->lane_count; i++) add_totals(totals, &t->lanes[i].totals);
     return true;
 }
@@ -99,11 +91,13 @@ bool wv_trainer_run(wv_trainer *t, const wv_word2vec *model, const wv_epoch *epo
     t->epoch = epoch;
     t->kernels = WV_KERNELS(wv_word2vec_kernel, target);
     t->threads = WV_MIN(threads, epoch->lane_count);
-    bool ok = attach_matrices(t);
+    t->next_round = first_round;
+    t->end_round = end_round;
     wv_team *team = wv_team_start(t->threads);
-    for (t->round = first_round; ok && t->round < end_round && !atomic_load(&t->cancelled);
-         t->round++)
+    bool ok = attach_matrices(t) && run_lanes(t, team, sample_lane);
+    while (ok && t->next_round < end_round && !atomic_load(&t->cancelled))
         ok = run_round(t, team, totals);
+    if (ok) wv_team_run(team, t->threads, settle_share, t);
     wv_team_stop(team);
     return ok;
 }

@@ -5,6 +5,9 @@
  *   3. train    on private copies of those rows, and on all others in place;
  *   4. merge    fold the copies' changes back.
  *
+ * A lane samples for the next round as soon as it has trained, and merging goes with the next
+ * contest, so threads wait for each other twice a round.
+ *
  * No two threads ever touch one row at once, so the result does not depend on timing, or on how
  * many threads serve the lanes. */
 #ifndef WV_WORD2VEC_TRAINER_H

@@ -3,118 +3,128 @@
  * As in gensim, with the mean each neighbour takes the hidden vector's whole step, and with the
  * sum it takes its share. */
 
-enum { BAND_PIECE = 64, HIDDEN_SPAN = VEC_WIDTH == 16 ? 4 : 7 };
-
+/* The windows of a batch, in positions from its first. Neither of their ends ever moves back, so
+ * one running sum can slide from each to the next. */
 typedef struct {
-    size_t first[TILE_INPUTS], centre[TILE_INPUTS], end[TILE_INPUTS];
-} window_bounds;
+    size_t origin;
+    int32_t count;
+    int32_t first[BATCH_INPUTS + 1], end[BATCH_INPUTS + 1]; /* the one past the last is a stop */
+    float mass[BATCH_INPUTS];                               /* 1 if there is any neighbour */
+    float hidden_scales[BATCH_INPUTS], step_scales[BATCH_INPUTS];
+} sliding_windows;
 
-/* The piece of the band that starts at `first`, with a cell of 1 for each neighbour. */
-WV_INLINE exchange band_piece(const workspace *w, const windows *four, size_t first,
-                              cell_row *cells) {
-    size_t count = WV_MIN(BAND_PIECE, four->band_end - first);
-    for (size_t j = 0; j < count; j += OUTPUTS_PER_VEC)
-        vec_store(cells[j], in_window(four, cell_offsets(four, first + j)));
-    return (exchange){
-        .width = TILE_INPUTS, .cells = cells[0], .rows = w->input_rows + first, .count = count};
+/* Compilers make vectors of this loop. */
+static void place_windows(workspace *w, sliding_windows *restrict all, size_t origin) {
+    const int32_t *left = w->job->left + origin, *right = w->job->right + origin;
+    int32_t radii[BATCH_INPUTS];
+    next_sliding_radii(w, radii);
+    for (int32_t i = 0; i < BATCH_INPUTS; i++) {
+        int32_t before = WV_MIN(left[i], radii[i]), after = WV_MIN(right[i], radii[i]);
+        all->first[i] = i - before;
+        all->end[i] = i + after + 1;
+        all->mass[i] = (float)WV_MIN(before + after, 1);
+        all->hidden_scales[i] = all->mass[i] / (float)WV_MAX(before + after, 1);
+    }
+    memcpy(all->step_scales, w->model->cbow_mean ? all->mass : all->hidden_scales,
+           sizeof all->mass);
+    if (!w->model->cbow_mean) memcpy(all->hidden_scales, all->mass, sizeof all->mass);
+    all->origin = origin;
+    all->count = (int32_t)WV_MIN(BATCH_INPUTS, w->job->end - origin);
+    all->first[all->count] = all->end[all->count] = INT32_MAX;
 }
 
-WV_INLINE void accumulate(vec *sum, const float *row, float sign, int span) {
-    WV_UNROLLED(s, span) sum[s] = vec_fma(vec_set(sign), vec_load(row + s * VEC_WIDTH), sum[s]);
-}
-
-/* Slides one running sum from each window to the next, on `span` vectors of the rows. */
-WV_INLINE void form_hidden_span(workspace *w, const window_bounds *bounds, const float *scales,
-                                size_t at, int span) {
-    float *const *rows = w->input_rows;
-    vec sum[HIDDEN_SPAN];
-    WV_UNROLLED(s, span) sum[s] = vec_zero();
-    size_t first = bounds->first[0], end = first;
-    WV_UNROLLED(i, TILE_INPUTS) {
-        while (end < bounds->end[i]) accumulate(sum, rows[end++] + at, 1, span);
-        while (first < bounds->first[i]) accumulate(sum, rows[first++] + at, -1, span);
-        const float *centre = rows[bounds->centre[i]] + at;
-        float *hidden = w->hidden[i] + at;
-        vec scale = vec_set(scales[i]);
-        WV_UNROLLED(s, span)
-            vec_store(hidden + s * VEC_WIDTH,
-                      vec_mul(scale, vec_sub(sum[s], vec_load(centre + s * VEC_WIDTH))));
+WV_INLINE void form_hidden_span(span s, const workspace *w, const sliding_windows *all) {
+    float *const *rows = w->input_rows + all->origin;
+    column *columns = w->batch.columns + s.first;
+    vec sum[WIDEST_SPAN];
+    WV_UNROLLED(k, s.width) sum[k] = vec_zero();
+    ptrdiff_t first = all->first[0], end = first;
+    for (ptrdiff_t i = 0, count = all->count; i < count; i++) {
+        for (; end < all->end[i]; end++)
+            WV_UNROLLED(k, s.width) sum[k] = vec_add(sum[k], column_load(s, k, rows[end]));
+        for (; first < all->first[i]; first++)
+            WV_UNROLLED(k, s.width) sum[k] = vec_sub(sum[k], column_load(s, k, rows[first]));
+        const float *centre = rows[i];
+        vec scale = vec_set(all->hidden_scales[i]);
+        WV_UNROLLED(k, s.width)
+            columns[k].inputs[i] = column_mul(s, k, without_overlap(s, k, scale),
+                                              vec_sub(sum[k], column_load(s, k, centre)));
     }
 }
 
-static void form_hidden(workspace *w, size_t first, uint32_t radius, const float *scales) {
-    window_bounds bounds;
-    for (size_t i = 0; i < TILE_INPUTS; i++) {
-        size_t centre = bounds.centre[i] = WV_MIN(first + i, w->job->end - 1);
-        bounds.first[i] = window_first(w, centre, radius);
-        bounds.end[i] = window_end(w, centre, radius);
-    }
-    /* Spans may overlap, since they only store. */
-    size_t dim = w->tile.dim, wide = HIDDEN_SPAN * VEC_WIDTH;
-    if (dim >= wide)
-        for (size_t at = 0; at < dim; at += wide)
-            form_hidden_span(w, &bounds, scales, WV_MIN(at, dim - wide), HIDDEN_SPAN);
-    else
-        for (size_t at = 0; at < dim; at += VEC_WIDTH)
-            form_hidden_span(w, &bounds, scales, WV_MIN(at, dim - VEC_WIDTH), 1);
+static void form_hidden(const workspace *w, const sliding_windows *all) {
+    size_t dim = w->batch.dim;
+    FOR_EACH_SPAN(dim, WIDEST_SPAN, form_hidden_span, w, all);
 }
 
-static void spread_steps(workspace *w, const windows *four) {
-    for (size_t first = four->band_first; first < four->band_end; first += BAND_PIECE) {
-        cell_row cells[BAND_PIECE];
-        exchange piece = band_piece(w, four, first, cells);
-        piece.push = true;
-        piece.sources = w->hidden_steps;
-        if (w->model->locks)
-            for (size_t j = 0; j < piece.count; j++)
-                for (int i = 0; i < TILE_INPUTS; i++) cells[j][i] *= lock_at(w, first + j);
-        run_exchange(piece, w->tile.dim);
+WV_INLINE void add_step(span s, vec *to, const vec *from, const column *columns, size_t i,
+                        float scale) {
+    WV_UNROLLED(k, s.width) to[k] = column_fma(s, k, vec_set(scale), columns[k].steps[i], from[k]);
+}
+
+/* Each word of the band takes the steps of the windows that it is in. */
+WV_INLINE void spread_span(span s, const workspace *w, const sliding_windows *all) {
+    const column *columns = w->batch.columns + s.first;
+    const float *scales = all->step_scales;
+    vec sum[WIDEST_SPAN], others[WIDEST_SPAN];
+    WV_UNROLLED(k, s.width) sum[k] = vec_zero();
+    size_t opened = 0, closed = 0;
+    ptrdiff_t count = all->count, band_end = all->end[count - 1];
+    for (ptrdiff_t at = all->first[0]; at < band_end; at++) {
+        for (; all->first[opened] <= at; opened++)
+            add_step(s, sum, sum, columns, opened, scales[opened]);
+        for (; all->end[closed] <= at; closed++)
+            add_step(s, sum, sum, columns, closed, -scales[closed]);
+        size_t position = all->origin + at;
+        if (at >= 0 && at < count) {
+            add_step(s, others, sum, columns, at, -scales[at]);
+            add_to_row(s, w->input_rows[position], others, lock_at(w, position));
+        } else {
+            add_to_row(s, w->input_rows[position], sum, lock_at(w, position));
+        }
     }
 }
 
-static void cbow_against_tree(workspace *w, const targets *centres) {
+static void spread_steps(const workspace *w, const sliding_windows *all) {
+    size_t dim = w->batch.dim;
+    FOR_EACH_SPAN(dim, WIDEST_SPAN, spread_span, w, all);
+}
+
+static void cbow_against_tree(workspace *w, tile *t, const targets *centres) {
     uint32_t links[TILE_INPUTS];
     for (size_t i = 0; i < TILE_INPUTS; i++)
         links[i] = centres->mass[i] != 0 ? w->model->tree_links[centres->words[i]] : WV_TREE_ROOT;
-    w->tile.step_limit = w->model->tree_step_limit * w->variety;
-    train_own_paths(w, links);
+    t->step_limit = w->model->tree_step_limit * w->variety;
+    train_own_paths(w, t, links);
 }
 
 /* Where words repeat, the four hidden vectors are nearly one, and so is what shared noise tells
  * them. More noise rows make up for it. */
-static void cbow_against_noise(workspace *w, targets *centres, size_t first) {
-    tile *t = &w->tile;
-    for (size_t i = 0; i < TILE_INPUTS; i++) {
-        t->own_lengths[i] = 1;
+WV_INLINE void cbow_against_noise(workspace *w, tile *t, targets *centres, size_t first) {
+    for (size_t i = 0; i < TILE_INPUTS; i++)
         t->own_outputs[i][0] = i < centres->count ? w->output_rows[first + i] : w->spare_row;
-        t->weights[0][i] = t->positives[0][i] = centres->mass[i];
-    }
+    memcpy(t->weights[0], centres->mass, sizeof(cell_row));
+    memcpy(t->positives[0], centres->mass, sizeof(cell_row));
     t->own_count = t->output_count = 1;
-    train_with_noise(w, centres, is_repetitive(w) ? 1.5f : 1);
+    add_noise(w, t, centres, is_repetitive(w) ? 2 : 1);
 }
 
-/* The four positions share a radius, which keeps their band narrow. */
 static void train_cbow(workspace *w, size_t first) {
-    const wv_word2vec *model = w->model;
-    tile *t = &w->tile;
-    uint32_t radius = next_radius(w);
-    windows four = windows_at(w, first, radius);
-    targets centres = {.words = w->job->words + first,
-                       .count = WV_MIN(TILE_INPUTS, w->job->end - first)};
-    vec one = vec_set(1.0f), neighbours = vec_add(four.left, four.right);
-    vec share = vec_div(one, vec_max(neighbours, one));
-    float hidden_scales[VEC_WIDTH];
-    vec_store(hidden_scales, model->cbow_mean ? share : one);
-    vec_store(t->input_scales, model->cbow_mean ? one : share);
-    vec_store(centres.mass, vec_min(neighbours, one));
-    if (total_mass(&centres) == 0) return;
-    w->predictions += total_mass(&centres);
-    memcpy(t->inputs, w->hidden, sizeof w->hidden);
-    memcpy(t->input_sinks, w->hidden_steps, sizeof w->hidden_steps);
-    t->sinks_are_empty = true;
-    form_hidden(w, first, radius, hidden_scales);
-    survey_words(w, four.band_first, four.band_end);
-    if (model->tree_links) cbow_against_tree(w, &centres);
-    if (model->negative) cbow_against_noise(w, &centres, first);
-    if (!t->sinks_are_empty) spread_steps(w, &four);
+    sliding_windows all;
+    place_windows(w, &all, first);
+    form_hidden(w, &all);
+    survey_words(w, first + all.first[0], first + all.end[all.count - 1]);
+    for (size_t i = 0, count = all.count; i < count; i += TILE_INPUTS) {
+        tile *t = &w->batch.tiles[i / TILE_INPUTS];
+        targets centres = {.words = w->job->words + first + i,
+                           .count = WV_MIN(TILE_INPUTS, count - i)};
+        memcpy(centres.mass, all.mass + i, sizeof(cell_row));
+        w->predictions += total_mass(&centres);
+        t->has_steps = false;
+        if (w->model->tree_links) cbow_against_tree(w, t, &centres);
+        if (w->model->negative) cbow_against_noise(w, t, &centres, first + i);
+    }
+    if (w->model->negative)
+        train_tiles(&w->batch, w->batch.tiles, wv_ceil_div(all.count, TILE_INPUTS));
+    spread_steps(w, &all);
 }

@@ -60,19 +60,19 @@ static void merge_any_row(float *row, const float *const *copies, size_t count, 
 static void merge_blocks(const wv_shared_matrix *matrix, wv_claims *const *lanes, size_t lane_count,
                          size_t first, size_t end) {
     size_t dim = matrix->dim;
-    for (size_t block = first; block < end; block++) {
-        for (uint64_t bits = matrix->contested[block]; bits;) {
-            size_t row = block * 64 + wv_lowest_bit(bits), count = 0;
-            bits &= bits - 1;
-            if (bits)
-                wv_prefetch_row_to_write(matrix->rows + (block * 64 + wv_lowest_bit(bits)) * dim,
-                                         dim);
-            const float *copies[WV_MAX_LANES];
-            for (size_t lane = 0; lane < lane_count; lane++) {
-                copies[count] = wv_copy_of(lanes[lane], row);
-                count += wv_is_copied(lanes[lane], row);
-            }
-            merge_any_row(matrix->rows + row * dim, copies, count, dim);
+    wv_row_walk rows = wv_walk_rows(matrix->contested, first, end), ahead = rows;
+    size_t row, later;
+    for (int k = 0; k < WV_ROWS_AHEAD; k++) wv_next_row(&ahead, &later);
+    while (wv_next_row(&rows, &row)) {
+        if (wv_next_row(&ahead, &later)) wv_prefetch_row_to_write(matrix->rows + later * dim, dim);
+        const float *copies[WV_MAX_LANES];
+        size_t count = 0;
+        for (size_t lane = 0; lane < lane_count; lane++) {
+            copies[count] = wv_copy_of(lanes[lane], row);
+            count += wv_is_copied(lanes[lane], row);
         }
+        for (size_t k = 0; k < count; k++)
+            wv_prefetch_row(copies[k] + WV_ROWS_AHEAD * matrix->copy_stride, dim);
+        merge_any_row(matrix->rows + row * dim, copies, count, dim);
     }
 }

@@ -3,20 +3,23 @@
 
 /* Returns the first of `count` consecutive draws. They serve several tiles, while they are in
  * cache. But a repetitive stretch would push the same few words against them each time, so it
- * moves on at once, and comes round to them again elsewhere in the job. */
-WV_INLINE size_t take_noise(workspace *w, size_t count) {
-    noise_cursor *cursor = &w->noise;
-    if (cursor->uses_left == 0 || is_repetitive(w)) {
+ * moves on at once, and comes round to them again elsewhere in the job.
+ *
+ * In CBOW a word is in the windows of several tiles. Each tile of a batch therefore has its own
+ * set of draws, and the word meets that many more. */
+WV_INLINE size_t take_noise(workspace *w, tile *t, size_t count) {
+    noise_set *set = &w->noise_sets[w->noise_set_count > 1 ? t - w->batch.tiles : 0];
+    if (set->uses_left == 0 || is_repetitive(w)) {
         size_t usable = w->job->noise_count - WV_TILE_OUTPUTS;
-        cursor->first = cursor->end < usable ? cursor->end : 0;
-        cursor->end = cursor->first;
-        cursor->uses_left = w->model->noise_reuse;
-        for (size_t k = cursor->first + count; k < WV_MIN(cursor->first + 2 * count, usable); k++)
-            fetch_soon(&w->tile, w->noise_rows[k], w->job->noise[k] >= CACHED_WORDS);
+        if (w->noise_taken >= usable) w->noise_taken = 0;
+        *set = (noise_set){w->noise_taken, w->model->noise_reuse};
+        size_t next = set->first + w->noise_set_count * count;
+        for (size_t k = next; k < WV_MIN(next + count, usable); k++)
+            fetch_soon(t, w->noise_rows[k]);
     }
-    cursor->uses_left--;
-    cursor->end = WV_MAX(cursor->end, cursor->first + count);
-    return cursor->first;
+    set->uses_left--;
+    w->noise_taken = WV_MAX(w->noise_taken, set->first + count);
+    return set->first;
 }
 
 /* The true pairs that a tile holds: a word for each shared output, or for each input's own. */
@@ -43,15 +46,15 @@ static void excuse_pairs(const tile *t, const targets *true_pairs, uint32_t nois
     }
 }
 
-WV_INLINE void append_noise(workspace *w, const targets *true_pairs, size_t count, float share) {
-    tile *t = &w->tile;
+WV_INLINE void append_noise(workspace *w, tile *t, const targets *true_pairs, size_t count,
+                            float share) {
     size_t first = t->output_count, end = t->output_count = first + count;
     vec weights = vec_mul(vec_set(share), vec_repeat_four(true_pairs->mass));
     for (size_t j = first; j < end; j += OUTPUTS_PER_VEC) {
         vec_store(t->weights[j], weights);
         vec_store(t->positives[j], vec_zero());
     }
-    size_t draw = take_noise(w, count);
+    size_t draw = take_noise(w, t, count);
     const uint32_t *words = w->job->noise + draw, tile_number = w->tile_number;
     float *const *rows = w->noise_rows + draw;
     for (size_t k = 0; k < count; k++) {
@@ -68,13 +71,16 @@ static void divide_true_pairs(tile *t, targets *true_pairs, float parts) {
     }
 }
 
-/* Trains the true pairs that the tile holds, against `crowding` times the usual noise rows. If
- * those take several steps, each step gets an equal part of the true pairs. */
-WV_INLINE void train_with_noise(workspace *w, targets *true_pairs, float crowding) {
-    tile *t = &w->tile;
+/* Sets `crowding` times the usual noise rows against the true pairs that the tile holds. If they
+ * take several steps, each gets an equal part of the true pairs, and all but the last are trained.
+ */
+WV_INLINE void add_noise(workspace *w, tile *t, targets *true_pairs, float crowding) {
     const float *mass = true_pairs->mass;
     float heaviest = WV_MAX(WV_MAX(mass[0], mass[1]), WV_MAX(mass[2], mass[3]));
-    if (heaviest == 0) return;
+    if (heaviest == 0) {
+        t->own_count = t->output_count = t->far_corner = 0;
+        return;
+    }
     /* Walks need variety squared, but a wide window on few words must still learn. */
     t->step_limit = w->model->step_limit * w->variety * WV_MAX(w->variety, 0.4f);
     int32_t wanted = (int32_t)(heaviest * w->rows_per_prediction * crowding + 0.5f);
@@ -84,9 +90,10 @@ WV_INLINE void train_with_noise(workspace *w, targets *true_pairs, float crowdin
         rows = wv_ceil_div(rows, steps);
         divide_true_pairs(t, true_pairs, (float)steps);
     }
-    while (steps--) {
-        t->output_count = true_rows;
-        append_noise(w, true_pairs, rows, (float)w->model->negative / (float)(int32_t)rows);
-        train_tile(t);
+    float share = (float)w->model->negative / (float)(int32_t)rows;
+    for (;; t->output_count = true_rows) {
+        append_noise(w, t, true_pairs, rows, share);
+        if (--steps == 0) break;
+        train_tiles(&w->batch, t, 1);
     }
 }

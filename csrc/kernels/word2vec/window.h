@@ -1,4 +1,4 @@
-/* The windows of four neighbouring positions, and the band of positions that they cover. */
+/* The windows of neighbouring positions, and the band of positions that they cover. */
 
 typedef struct {
     vec left, right; /* how far each window reaches, in the order of cells */
@@ -13,6 +13,17 @@ WV_INLINE uint32_t next_radius(workspace *w) {
     return w->radius = w->radius == w->model->window ? 1 : w->radius + 1;
 }
 
+/* For a batch of neighbouring positions, the turns go 1, 2 .. window, window .. 2, 1. */
+WV_INLINE void next_sliding_radii(workspace *w, int32_t *restrict radii) {
+    int32_t window = (int32_t)w->model->window, period = 2 * window, step = w->phase_step;
+    int32_t least = w->model->shrink_windows ? 1 : window;
+    for (int i = 0; i < BATCH_INPUTS; i++) {
+        int32_t phase = w->phases[i];
+        radii[i] = WV_MAX(WV_MIN(phase + 1, period - phase), least);
+        w->phases[i] = phase + step - (phase + step >= period ? period : 0);
+    }
+}
+
 WV_INLINE size_t window_first(const workspace *w, size_t centre, uint32_t radius) {
     return centre - WV_MIN((uint32_t)w->job->left[centre], radius);
 }
@@ -25,8 +36,13 @@ WV_INLINE windows windows_at(const workspace *w, size_t first, uint32_t radius) 
     const wv_job *job = w->job;
     size_t last = WV_MIN(first + TILE_INPUTS, job->end) - 1;
     vec limit = vec_set((float)radius);
-    return (windows){.left = vec_min(vec_repeat_four(job->left + first), limit),
-                     .right = vec_min(vec_repeat_four(job->right + first), limit),
+    cell_row left, right;
+    for (int i = 0; i < TILE_INPUTS; i++) {
+        left[i] = (float)job->left[first + i];
+        right[i] = (float)job->right[first + i];
+    }
+    return (windows){.left = vec_min(vec_repeat_four(left), limit),
+                     .right = vec_min(vec_repeat_four(right), limit),
                      .first = first,
                      .band_first = window_first(w, first, radius),
                      .band_end = window_end(w, last, radius)};

@@ -3,21 +3,22 @@
 enum { TARGET_FILTER_SIZE = 1024 };
 
 typedef struct {
-    size_t first, end, uses_left; /* the draws in use */
-} noise_cursor;
+    size_t first, uses_left;
+} noise_set; /* consecutive draws */
 
 typedef struct {
-    tile tile;
+    batch batch;
     const wv_word2vec *model;
     const wv_job *job;
     const wv_claims *tree_nodes;
     float **input_rows, **output_rows; /* by position */
     float **noise_rows;                /* by draw */
     float *spare_row;                  /* zeros, for a tile with too few inputs */
-    float *hidden[TILE_INPUTS], *hidden_steps[TILE_INPUTS];
     float weight_slope, rows_per_prediction;
-    noise_cursor noise;
-    float variety; /* see survey_words */
+    noise_set noise_sets[BATCH_TILES];
+    size_t noise_set_count, noise_taken;
+    float variety;                            /* see survey_words */
+    int32_t phases[BATCH_INPUTS], phase_step; /* see next_sliding_radii */
     uint32_t radius, tile_number, target_filter[TARGET_FILTER_SIZE];
     double predictions;
 } workspace;
@@ -42,16 +43,13 @@ static bool find_job_rows(workspace *w, wv_lane *lane) {
     return true;
 }
 
-static bool reserve_scratch_rows(workspace *w, wv_lane *lane) {
-    size_t stride = lane->claims[WV_INPUTS].matrix->copy_stride, count = 2 * TILE_INPUTS + 1;
-    float *rows = wv_buffer_reserve(&lane->scratch_storage, count, stride * sizeof(float));
-    if (!rows) return false;
-    memset(rows, 0, count * stride * sizeof(float));
-    for (size_t i = 0; i < TILE_INPUTS; i++) {
-        w->hidden[i] = rows + i * stride;
-        w->hidden_steps[i] = rows + (TILE_INPUTS + i) * stride;
-    }
-    w->spare_row = rows + (count - 1) * stride;
+static bool reserve_columns(workspace *w, wv_lane *lane) {
+    size_t count = last_column(w->batch.dim) + 1, bytes_for_each = sizeof(column) + sizeof(vec);
+    column *columns = wv_buffer_reserve(&lane->scratch_storage, count, bytes_for_each);
+    if (!columns) return false;
+    memset(columns, 0, count * bytes_for_each);
+    w->batch.columns = columns;
+    w->spare_row = (float *)(columns + count);
     return true;
 }
 
@@ -60,14 +58,20 @@ static bool open_workspace(workspace *w, wv_lane *lane, const wv_word2vec *model
     w->model = model;
     w->job = &lane->job;
     w->tree_nodes = &lane->claims[WV_TREE_NODES];
-    w->radius = lane->job.first_radius - 1;
+    w->radius = lane->job.first_phase / 2;
+    for (uint32_t i = 0; i < BATCH_INPUTS; i++)
+        w->phases[i] = (int32_t)((lane->job.first_phase + i) % (2 * model->window));
+    w->phase_step = (int32_t)(BATCH_INPUTS % (2 * model->window));
     w->weight_slope = model->shrink_windows ? 1 / (float)model->window : 1;
     w->rows_per_prediction = (float)model->negative / model->noise_weight;
-    w->tile.dim =
+    w->batch.dim =
         model->dim < WV_MIN_DIM_IN_PLACE ? wv_round_up(model->dim, VEC_WIDTH) : model->dim;
-    w->tile.rate = lane->job.rate;
-    w->tile.compute_loss = model->compute_loss;
-    return find_job_rows(w, lane) && reserve_scratch_rows(w, lane);
+    w->batch.rate = lane->job.rate;
+    w->batch.compute_loss = model->compute_loss;
+    w->noise_set_count = model->skip_gram ? 1 : BATCH_TILES;
+    w->batch.inputs_are_rows = model->skip_gram;
+    for (size_t k = 0; k < BATCH_TILES; k++) w->batch.tiles[k].first_input = k * TILE_INPUTS;
+    return find_job_rows(w, lane) && reserve_columns(w, lane);
 }
 
 /* Notes the words near a tile in a filter, and the share of them that are distinct. A row

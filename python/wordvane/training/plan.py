@@ -35,15 +35,15 @@ def make_plan(run_tokens: int, words: int, workers: int, skip_gram: bool, rate: 
         job_size=job_size,
         noise_weight=_noise_weight(skip_gram, rate),
         noise_reuse=_noise_reuse(run_tokens, words),
-        step_limit=leeway * (0.6 if skip_gram else 0.25),
+        step_limit=leeway * (0.6 if skip_gram else 0.18),
         tree_step_limit=leeway * 0.6,
     )
 
 
 def _noise_weight(skip_gram: bool, rate: float) -> float:
-    """Both come to 8 noise rows a tile with the default settings. Fewer cost analogy accuracy."""
+    """By default, 8 noise rows a tile in skip-gram and 6 in CBOW. Fewer cost analogy accuracy."""
     if not skip_gram:
-        return 0.625
+        return 5 / 6
     return max(1.0, 3.75 * _USUAL_RATE / max(rate, _USUAL_RATE))
 
 
