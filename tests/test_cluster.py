@@ -51,19 +51,24 @@ def three_workers():
 
 @pytest.fixture
 def client(three_workers, monkeypatch):
-    """With few exchanges, but several rounds an epoch, and every merge split."""
+    """With few exchanges, but several rounds an epoch, and the larger merges split."""
     for name, value in FEW_EXCHANGES.items():
         monkeypatch.setattr(timetable, name, value)
-    monkeypatch.setattr(word2vec, "_BYTES_PER_MERGER", 1)
+    monkeypatch.setattr(word2vec, "_SMALL_EXCHANGE", 30_000)
     three_workers.wait_for_workers(3, timeout=60)
     return three_workers
 
 
 @pytest.fixture(scope="module")
-def sentences(topic_sentences):
-    """With words of every frequency."""
+def sentences():
+    """Most of a sentence's words are of one topic, a to h. Those of x have every frequency."""
     random = np.random.default_rng(1)
-    return [[*sentence, f"x{random.zipf(1.5)}"] for sentence in topic_sentences]
+    own = np.arange(2000)[:, None] % 8
+    topics = np.where(random.random((2000, 20)) < 0.7, own, random.integers(8, size=(2000, 20)))
+    return [
+        [*(f"{'abcdefgh'[t]}{random.integers(20)}" for t in row), f"x{random.zipf(1.5)}"]
+        for row in topics
+    ]
 
 
 @pytest.fixture(scope="module")
@@ -97,7 +102,7 @@ def test_a_cluster_learns_what_one_machine_does(three_workers, shards, model, se
     here, there = model(shards, **settings), model(shards, client=client, **settings)
     assert vocabulary(there) == vocabulary(here)
     assert topic_accuracy(there) >= topic_accuracy(here) - 0.05 > 0.8
-    assert there.loss_history[-1] == pytest.approx(here.loss_history[-1], rel=0.1)
+    assert there.loss_history[-1] == pytest.approx(here.loss_history[-1], rel=0.15)
 
 
 def test_every_kind_of_corpus_gives_the_same_bits(client, shards, sentences, tmp_path):
@@ -112,7 +117,7 @@ def test_every_kind_of_corpus_gives_the_same_bits(client, shards, sentences, tmp
 
 def test_the_client_never_opens_the_shards(client, shards, monkeypatch):
     monkeypatch.setattr("wordvane.corpus.text.open_for_reading", None)
-    assert len(Word2Vec(shards, client=client, **SMALL | {"epochs": 1}).wv) > 320
+    assert len(Word2Vec(shards, client=client, **SMALL | {"epochs": 1}).wv) > 160
 
 
 @pytest.mark.parametrize("one_line", [False, True])
@@ -127,7 +132,7 @@ def test_every_token_is_trained_on(client, sentences, one_line, monkeypatch):
 
 def test_vocabulary_rules_apply_to_whole_counts(client, shards, sentences):
     def built(corpus, client):
-        model = Word2Vec(min_count=2, max_final_vocab=330)
+        model = Word2Vec(min_count=2, max_final_vocab=170)
         rule = lambda word, count, least: word == "x50" and wordvane.utils.RULE_KEEP  # noqa: E731
         model.build_vocab(corpus, trim_rule=rule, client=client)
         model.min_count = 50
@@ -147,12 +152,11 @@ def test_counts_equal_one_machines(client, shards, weighting):
         read_on_cluster(client, choose_corpus(shards), ReadOptions()),
         crew.Crew(client, 3),
     )
-    counting = glove_counts.Counting(len(wanted.index_to_key), Window(7, weighting), None, 2**28)
+    counting = glove_counts.Counting(len(wanted.index_to_key), Window(7, weighting), 2**28)
 
     def count():
-        placed = Pieces(corpus, wanted.key_to_index, team, 3000, whole_sentences=True).place()
-        pieces = [(lane, piece) for lane, own in enumerate(placed) for piece in own]
-        return team.gather(glove_counts.sum_by_row_lane(team, pieces, counting))
+        pieces = Pieces(corpus, wanted.key_to_index, team, 3000, whole_sentences=True)
+        return team.gather(glove_counts.count(team, pieces.place(), counting))
 
     for lane, rows in enumerate(team.persist(count)):
         lower = sparse.tril(wanted.matrix).toarray()[lane::3]

@@ -99,7 +99,7 @@ class ClusterGlove(GloveMethod):
             most = max(MIN_SHARD_TOKENS, memory // _BYTES_PER_PIECE_TOKEN)
             pieces = Pieces(self._corpus, self._key_to_index, crew, most, whole_sentences=True)
             self._patches = Patches(
-                crew, pieces, Counting(words, self._window, self._tiling, memory)
+                crew, pieces, Counting(words, self._window, memory), self._tiling
             )
 
     def steps(self, state: RunState) -> Iterator[int]:

@@ -27,7 +27,6 @@ Patch = list[Cut]
 class Counting:
     word_count: int
     window: Window
-    tiling: Tiling  # of a patch
     memory: int
 
 
@@ -40,8 +39,9 @@ class _Name(NamedTuple):
 class Patches:
     """Each patch is on two workers, so that the death of one costs no counting."""
 
-    def __init__(self, crew: Crew, pieces: Pieces, counting: Counting) -> None:
-        self._crew, self._pieces, self._counting = crew, pieces, counting
+    def __init__(self, crew: Crew, pieces: Pieces, counting: Counting, tiling: Tiling) -> None:
+        """`tiling` is that of a patch."""
+        self._crew, self._pieces, self._counting, self._tiling = crew, pieces, counting, tiling
         self._windows = counting.window, counting.window.mirrored()
         self._copies: dict[_Name, dict[str, Future]] = {}  # by host
 
@@ -79,31 +79,32 @@ class Patches:
 
     def _count(self) -> None:
         crew, lanes = self._crew, range(self._crew.lanes)
-        pieces = [(lane, piece) for lane, own in enumerate(self._pieces.place()) for piece in own]
+        pieces = self._pieces.place()
         for window in dict.fromkeys(self._windows):
-            sums = sum_by_row_lane(crew, pieces, replace(self._counting, window=window))
-            cut = [
-                crew.submit(i, _cut, sums[i], i, crew.lanes, self._counting.tiling) for i in lanes
-            ]
+            sums = count(crew, pieces, replace(self._counting, window=window))
+            cut = [crew.submit(i, _cut, sums[i], i, crew.lanes, self._tiling) for i in lanes]
             for i, j in product(lanes, lanes):
                 patch = crew.submit(i, getitem, cut[i], j)
                 self._copies[_Name(window, i, j)] = {crew.hosts[i]: patch}
 
 
-def sum_by_row_lane(
-    crew: Crew, pieces: list[tuple[int, Future]], counting: Counting
-) -> list[Future]:
-    """Each lane's rows of the pieces' lower triangle. A lane adds up its own before sending."""
+def count(crew: Crew, pieces: list[list[Future]], counting: Counting) -> list[Future]:
+    """Each lane's rows of the lower triangle, as a CSR matrix."""
+    return _total(crew, [(lane, p) for lane, own in enumerate(pieces) for p in own], counting)
+
+
+def _total(crew: Crew, pieces: list[tuple[int, Future]], counting: Counting) -> list[Future]:
+    """By halves, so that a lane adds up its own pieces before it sends anything."""
     lanes, first_lane = range(crew.lanes), pieces[0][0]
     if len(pieces) == 1:
-        dealt = crew.submit(first_lane, _count, pieces[0][1], counting, crew.lanes)
+        dealt = crew.submit(first_lane, _count_piece, pieces[0][1], counting, crew.lanes)
         return [crew.submit(first_lane, getitem, dealt, i) for i in lanes]
     middle, is_local = len(pieces) // 2, first_lane == pieces[-1][0]
-    left, right = (sum_by_row_lane(crew, h, counting) for h in (pieces[:middle], pieces[middle:]))
+    left, right = (_total(crew, h, counting) for h in (pieces[:middle], pieces[middle:]))
     return [crew.submit(first_lane if is_local else i, _add, left[i], right[i]) for i in lanes]
 
 
-def _count(piece: Tokens, counting: Counting, lanes: int) -> list[Any]:
+def _count_piece(piece: Tokens, counting: Counting, lanes: int) -> list[Any]:
     words = counting.word_count
     corpus = KnownCorpus(piece, own_rows(words), np.bincount(piece & ID_MASK, minlength=words + 1))
     options = ReadOptions(residents.own_threads(), counting.memory, progress=False)

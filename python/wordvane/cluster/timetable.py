@@ -16,12 +16,12 @@ import numpy as np
 _EXCHANGES_PER_LANE = 24  # in a run, at the usual size
 _ROUND_EXCHANGES_PER_LANE = 5
 _TOKENS_PER_THREAD = 4_000_000  # in an exchange, at the most: about a second's work
-_STEPS_BEFORE_SENDING = 16  # that a row is expected to have taken, over all lanes
 
-# Vectors change fastest at the start, so exchanges are short then.
-_FIRST_SHARE = 0.1  # of the usual size
+# Vectors change fastest at the start, and what lanes lose by working apart then is lost for good.
+_FIRST_SHARE = 0.02  # of the usual size
 _MAX_FIRST_TOKENS = 100_000  # for a lane
-_GROWTH = 0.3  # an exchange is at most this share of what one lane has trained on before
+_GROWTH = 0.085  # over the root of the lanes: an exchange's largest share of the tokens before it
+_STEPS_BEFORE_SENDING = (12, 200)  # that a row is expected to have taken, at the run's two ends
 
 
 @dataclass(frozen=True)
@@ -58,20 +58,21 @@ class Timetable:
             self.epoch_tokens / self.usual_tokens / _ROUND_EXCHANGES_PER_LANE / self.lanes
         )
         cuts = np.unique(np.searchsorted(edges, np.linspace(0, 1, count + 1)))
-        return [self._exchanges(edges[first : last + 1]) for first, last in pairwise(cuts)]
+        return [self._exchanges(epoch, edges[first : last + 1]) for first, last in pairwise(cuts)]
 
     def _edges(self, epoch: int) -> list[float]:
         before, done = epoch * self.epoch_tokens, [0.0]
         while done[-1] < self.epoch_tokens:
-            size = max(self.first_tokens, _GROWTH * (before + done[-1]) / self.lanes)
+            size = max(self.first_tokens, _GROWTH * (before + done[-1]) / self.lanes**0.5)
             done.append(done[-1] + min(size, self.usual_tokens))
         return [tokens / done[-1] for tokens in done]
 
-    def _exchanges(self, edges: list[float]) -> list[Exchange]:
+    def _exchanges(self, epoch: int, edges: list[float]) -> list[Exchange]:
         """Every second one looks back over two for the steps taken, every fourth over four ..."""
         exchanges = []
         for number, (start, end) in enumerate(pairwise(edges), 1):
             tokens = (end - edges[number - (number & -number)]) * self.epoch_tokens
-            is_last = end == edges[-1]
-            exchanges.append(Exchange(start, end, 0 if is_last else _STEPS_BEFORE_SENDING / tokens))
+            progress = ((epoch + start) / self.epochs) ** 2
+            steps = 0 if end == edges[-1] else np.interp(progress, (0, 1), _STEPS_BEFORE_SENDING)
+            exchanges.append(Exchange(start, end, float(steps / tokens)))
         return exchanges

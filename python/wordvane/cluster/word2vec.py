@@ -5,10 +5,11 @@ is what the lanes start again from when a worker dies.
 """
 
 import math
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from operator import getitem
+from itertools import chain, cycle
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from wordvane.cluster.corpus import ClusterCorpus
 from wordvane.cluster.crew import Crew, Future
 from wordvane.cluster.pieces import Pieces
 from wordvane.cluster.timetable import Exchange, Timetable
-from wordvane.cluster.word2vec_lane import Brief, Changes, Lane, Stint
+from wordvane.cluster.word2vec_lane import Brief, Lane, News, Stint
 from wordvane.corpus.encoded import own_rows
 from wordvane.training import tree
 from wordvane.training.checkpoint import checksum
@@ -28,7 +29,7 @@ from wordvane.training.sampling import token_rules
 from wordvane.training.word2vec import Objective, Schedule, Weights, Word2VecMethod, Words
 
 PIECE_TOKENS = 1 << 25
-_BYTES_PER_MERGER = 1 << 21  # of a lane's changes; any less is not worth a task of its own
+_SMALL_EXCHANGE = 1 << 22  # bytes over all lanes, which each merges sooner than it could share out
 
 
 class ClusterWord2Vec(Word2VecMethod):
@@ -59,6 +60,7 @@ class ClusterWord2Vec(Word2VecMethod):
         if self._crew is None:
             lanes, threads = self._corpus.shape_for(state)
             self._crew = Crew(self._corpus.client, lanes)
+            self._mergers = cycle(range(lanes))
             self._timetable = Timetable(self.work_per_epoch, self.epochs, lanes, threads)
             self._pieces = Pieces(
                 self._corpus, self._words.key_to_index, self._crew, PIECE_TOKENS, False
@@ -70,29 +72,30 @@ class ClusterWord2Vec(Word2VecMethod):
         assert self._crew is not None
         for exchanges in self._timetable.rounds(state.epoch)[state.step :]:
             work = partial(self._run_round, self._crew, state.epoch, exchanges)
-            merged, totals = self._crew.persist(work)
+            news, totals = self._crew.persist(work)
             for name in totals[0]:
                 state.totals[name] += sum(lane[name] for lane in totals)
             self._check_scores(state)
-            for changes in merged:
-                word2vec_lane.apply(changes, self._current.matrices())
+            word2vec_lane.apply(news, self._current.matrices())
             state.step += 1
             tokens = self.work_per_epoch
             yield round(exchanges[-1].end * tokens) - round(exchanges[0].start * tokens)
 
     def _run_round(
         self, crew: Crew, epoch: int, exchanges: list[Exchange]
-    ) -> tuple[list[Changes], list[dict[str, float]]]:
+    ) -> tuple[News, list[dict[str, float]]]:
         if not crew.is_open:
             self._open_lanes(crew)
-        latest: list[Future] = []
-        merged: list[Future] = []
+        latest: list[list[Future]] = []
+        waiting: deque[list[list[Future]]] = deque()
         for exchange in exchanges:
-            latest = self._submit(crew, epoch, exchange, latest, first_merger=len(merged))
-            merged += latest
+            waiting.append(latest := self._submit(crew, epoch, exchange, latest))
         totals = [crew.call(lane, Lane.end_round, latest) for lane in range(crew.lanes)]
-        changes, sums = crew.gather([merged, totals])
-        return changes, sums
+        news: News = []
+        while waiting:  # while later exchanges run, and so that the workers can forget these
+            batch = [waiting.popleft() for _ in range(1 + len(waiting) // 4)]
+            news += ([word2vec_lane.merge(part)] for part in chain(*crew.gather(batch)))
+        return news, crew.gather(totals)
 
     def _open_lanes(self, crew: Crew) -> None:
         self._placed = self._pieces.place()
@@ -104,21 +107,23 @@ class ClusterWord2Vec(Word2VecMethod):
         crew.open(Lane, [(brief,)] * crew.lanes)
 
     def _submit(
-        self, crew: Crew, epoch: int, exchange: Exchange, latest: list[Future], first_merger: int
-    ) -> list[Future]:
-        """The tasks of one exchange. Returns its merged parts."""
-        due = sum(np.count_nonzero(rates >= exchange.least_rate) for rates in self._rates.values())
-        size = 2 * int(due) * self._current.inputs.shape[1]
-        parts = min(crew.lanes, 1 + size // _BYTES_PER_MERGER)
-        by_lane = []
-        for lane in range(crew.lanes):
-            pieces, stints = self._stints(lane, epoch, exchange)
-            dealt = crew.call(lane, Lane.train, latest, pieces, stints, exchange.least_rate, parts)
-            by_lane.append([crew.submit(lane, getitem, dealt, part) for part in range(parts)])
-        return [
-            crew.submit((first_merger + part) % crew.lanes, word2vec_lane.merge, list(shares))
-            for part, shares in enumerate(zip(*by_lane, strict=True))
+        self, crew: Crew, epoch: int, exchange: Exchange, latest: list[list[Future]]
+    ) -> list[list[Future]]:
+        """The tasks of one exchange. Returns its `News`."""
+        lanes, least_rate = range(crew.lanes), exchange.least_rate
+        changes = [
+            crew.call(lane, Lane.train, latest, *self._stints(lane, epoch, exchange), least_rate)
+            for lane in lanes
         ]
+        due = sum(int(np.count_nonzero(rates >= least_rate)) for rates in self._rates.values())
+        size = 2 * due * self._current.inputs.shape[1] * crew.lanes
+        if size <= _SMALL_EXCHANGE:
+            return [changes]
+        parts, news = min(crew.lanes, -(-size // _SMALL_EXCHANGE)), []
+        for part in range(parts):
+            shares = [crew.submit(n, word2vec_lane.part_of, changes[n], part, parts) for n in lanes]
+            news.append([crew.submit(next(self._mergers), word2vec_lane.merge, shares)])
+        return news
 
     def _stints(
         self, lane: int, epoch: int, exchange: Exchange

@@ -15,6 +15,7 @@ from wordvane.training.word2vec import EPOCH_TOTALS, Epoch, Matrix, Objective, W
 
 # For each matrix: row numbers in order, and what to add to those rows, as bfloat16.
 Changes = dict[str, tuple[NDArray[np.int32], NDArray[np.uint16]]]
+News = list[list[Changes]]  # for each part of an exchange, the lanes' changes or their merger
 
 
 @dataclass(frozen=True)
@@ -49,27 +50,22 @@ class Lane:
 
     def train(
         self,
-        merged: list[Changes],
+        news: News,
         pieces: list[Tokens],
         stints: list[Stint],
         least_rate: float,
-        parts: int,
-    ) -> list[Changes]:
+    ) -> Changes:
         """Takes in the last exchange, trains, and gives its changes to the rows that are due."""
-        self._take(merged)
+        apply(news, self._agreed, self._own)
         for piece, stint in zip(pieces, stints, strict=True):
             if len(piece):
                 self._train_on(piece, stint)
-        due = {
-            name: np.flatnonzero(rates >= least_rate) for name, rates in self._brief.rates.items()
+        return {
+            name: native.pack(
+                self._own[name], self._agreed[name], np.flatnonzero(rates >= least_rate)
+            )
+            for name, rates in self._brief.rates.items()
         }
-        return [
-            {
-                name: native.pack(self._own[name], self._agreed[name], rows[part::parts])
-                for name, rows in due.items()
-            }
-            for part in range(parts)
-        ]
 
     def _train_on(self, piece: Tokens, stint: Stint) -> None:
         brief = self._brief
@@ -79,23 +75,26 @@ class Lane:
         first, end = round(stint.start * rounds), round(stint.end * rounds)
         self._trainer.run(first, end, self._threads, self._totals)
 
-    def end_round(self, merged: list[Changes]) -> dict[str, float]:
-        self._take(merged)
+    def end_round(self, news: News) -> dict[str, float]:
+        apply(news, self._agreed, self._own)
         totals, self._totals = self._totals, dict.fromkeys(EPOCH_TOTALS, 0)
         return totals
 
-    def _take(self, merged: list[Changes]) -> None:
-        for changes in merged:
-            apply(changes, self._agreed, self._own)
+
+def part_of(changes: Changes, part: int, parts: int) -> Changes:
+    """Rows go by their numbers, so that every lane deals them alike."""
+    own = {name: rows % parts == part for name, (rows, _) in changes.items()}
+    return {name: (rows[own[name]], values[own[name]]) for name, (rows, values) in changes.items()}
 
 
 def merge(by_lane: list[Changes]) -> Changes:
-    """One part of an exchange, by the rule that merges one machine's lanes."""
+    """By the rule that merges one machine's lanes."""
+    if len(by_lane) == 1:
+        return by_lane[0]
     return {name: native.merge([changes[name] for changes in by_lane]) for name in by_lane[0]}
 
 
-def apply(
-    changes: Changes, agreed: dict[str, Matrix], own: dict[str, Matrix] | None = None
-) -> None:
-    for name, (rows, values) in changes.items():
-        native.apply(rows, values, agreed[name], None if own is None else own[name])
+def apply(news: News, agreed: dict[str, Matrix], own: dict[str, Matrix] | None = None) -> None:
+    for changes in map(merge, news):
+        for name, (rows, values) in changes.items():
+            native.apply(rows, values, agreed[name], None if own is None else own[name])

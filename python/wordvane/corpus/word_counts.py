@@ -88,15 +88,15 @@ class Shelf:
         return WordCounts(self.counts[first:end], lambda indices: self._keys_at(first + indices))
 
     def _keys_at(self, places: Indices) -> list[Any]:
-        numbers = np.searchsorted([page.first_word for page in self.pages], places, "right") - 1
-        order = np.argsort(numbers, kind="stable")
-        keys = np.empty(len(places), object)
-        for group in np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1):
-            if len(group):
-                page = self.pages[numbers[group[0]]]
-                keys[group] = np.fromiter(self._unpack(page), object)[
-                    places[group] - page.first_word
-                ]
+        firsts = [page.first_word for page in self.pages]
+        numbers = np.searchsorted(firsts, places, "right") - 1
+        if len(places) and numbers[0] == numbers[-1] and (np.diff(places) == 1).all():
+            start = places[0] - firsts[numbers[0]]  # as on a pass, which is most of the work
+            return self._unpack(self.pages[numbers[0]])[start : start + len(places)]
+        keys, order = np.empty(len(places), object), np.argsort(numbers, kind="stable")
+        for group in filter(len, np.split(order, np.flatnonzero(np.diff(numbers[order])) + 1)):
+            page = self.pages[numbers[group[0]]]
+            keys[group] = np.fromiter(self._unpack(page), object)[places[group] - page.first_word]
         return list(keys.tolist())
 
     def _unpack(self, page: Page) -> list[Any]:
