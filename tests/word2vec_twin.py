@@ -114,12 +114,12 @@ class Lane:
             for positions in pieces(self.positions, BATCH_INPUTS):
                 self.cbow(positions)
             return self.loss
-        for four in pieces(self.positions, 4):
+        for number, four in enumerate(pieces(self.positions, 4)):
             if self.objective.tree_links is not None:
                 for centre in four:
                     self.skip_gram_tree(centre)
             if self.objective.negative:
-                self.skip_gram_noise(four)
+                self.skip_gram_noise(four, number % 4)
         return self.loss
 
     def gradients(self, name, inputs, outputs, weights, positives, limit):
@@ -167,7 +167,7 @@ class Lane:
         self.noise_taken = max(self.noise_taken, first + rows)
         return self.noise[first : first + rows]
 
-    def noise_steps(self, targets, pairs, variety, true_rows, crowding=1, noise_set=0):
+    def noise_steps(self, noise_set, targets, pairs, variety, true_rows, crowding=1):
         """The arguments of `step` that train these true pairs, with their noise."""
         negative = self.objective.negative
         wanted = pairs.sum(axis=0).max() * negative / self.plan.noise_weight * crowding
@@ -181,7 +181,7 @@ class Lane:
             weights, positives = np.vstack([pairs, against]), np.vstack([pairs, 0 * against])
             yield targets + noise, weights, positives, limit
 
-    def skip_gram_noise(self, four):
+    def skip_gram_noise(self, four, noise_set):
         window = self.objective.window
         windows, words = [self.kept.window(i, window) for i in four], self.words(four)
         band = range(windows[0].start, windows[-1].stop)
@@ -196,7 +196,9 @@ class Lane:
             if len(piece) == 2 * window + 4:  # the corners go first
                 order = [0, -3, 1, -2, 2, -1, *range(3, len(piece) - 3)]
                 targets, pairs = [targets[j] for j in order], pairs[order]
-            for cells in self.noise_steps(targets, pairs, self.variety(piece), len(piece)):
+            for cells in self.noise_steps(
+                noise_set, targets, pairs, self.variety(piece), len(piece)
+            ):
                 self.add_to_inputs(
                     words, self.step("outputs", self.matrices["inputs"][words], *cells)
                 )
@@ -230,7 +232,7 @@ class Lane:
                 steps[tile] += self.cbow_tree(hidden[tile], targets, own, variety)
             if self.objective.negative and own.any():
                 crowding = 2 if variety < 0.72 else 1
-                *early, last = self.noise_steps(targets, own, variety, 1, crowding, tile[0] // 4)
+                *early, last = self.noise_steps(tile[0] // 4, targets, own, variety, 1, crowding)
                 steps[tile] += sum(self.step("outputs", hidden[tile], *cells) for cells in early)
                 waiting.append((tile, last))
         scored = [self.gradients("outputs", hidden[tile], *cells) for tile, cells in waiting]

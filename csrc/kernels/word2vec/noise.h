@@ -5,15 +5,15 @@
  * cache. But a repetitive stretch would push the same few words against them each time, so it
  * moves on at once, and comes round to them again elsewhere in the job.
  *
- * In CBOW a word is in the windows of several tiles. Each tile of a batch therefore has its own
- * set of draws, and the word meets that many more. */
+ * Each tile of a batch has its own set of draws, so that a word whose windows reach across several
+ * tiles meets that many more. */
 WV_INLINE size_t take_noise(workspace *w, tile *t, size_t count) {
-    noise_set *set = &w->noise_sets[w->noise_set_count > 1 ? t - w->batch.tiles : 0];
+    noise_set *set = &w->noise_sets[t - w->batch.tiles];
     if (set->uses_left == 0 || is_repetitive(w)) {
         size_t usable = w->job->noise_count - WV_TILE_OUTPUTS;
         if (w->noise_taken >= usable) w->noise_taken = 0;
         *set = (noise_set){w->noise_taken, w->model->noise_reuse};
-        size_t next = set->first + w->noise_set_count * count;
+        size_t next = set->first + BATCH_TILES * count;
         for (size_t k = next; k < WV_MIN(next + count, usable); k++)
             fetch_soon(t, w->noise_rows[k]);
     }

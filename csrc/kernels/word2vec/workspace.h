@@ -16,7 +16,7 @@ typedef struct {
     float *spare_row;                  /* zeros, for a tile with too few inputs */
     float weight_slope, rows_per_prediction;
     noise_set noise_sets[BATCH_TILES];
-    size_t noise_set_count, noise_taken;
+    size_t noise_taken;
     float variety;                            /* see survey_words */
     int32_t phases[BATCH_INPUTS], phase_step; /* see next_sliding_radii */
     uint32_t radius, tile_number, target_filter[TARGET_FILTER_SIZE];
@@ -68,7 +68,6 @@ static bool open_workspace(workspace *w, wv_lane *lane, const wv_word2vec *model
         model->dim < WV_MIN_DIM_IN_PLACE ? wv_round_up(model->dim, VEC_WIDTH) : model->dim;
     w->batch.rate = lane->job.rate;
     w->batch.compute_loss = model->compute_loss;
-    w->noise_set_count = model->skip_gram ? 1 : BATCH_TILES;
     w->batch.inputs_are_rows = model->skip_gram;
     for (size_t k = 0; k < BATCH_TILES; k++) w->batch.tiles[k].first_input = k * TILE_INPUTS;
     return find_job_rows(w, lane) && reserve_columns(w, lane);
