@@ -1,6 +1,6 @@
 """Packs, merges and applies changes to a matrix's rows. See csrc/word2vec/changes.h."""
 
-from libc.stdint cimport int32_t, uint16_t
+from libc.stdint cimport int8_t, int32_t
 
 from targets cimport wv_target
 
@@ -13,10 +13,11 @@ cdef extern from "word2vec/changes.h" nogil:
     enum:
         WV_MAX_LANES
         WV_CHANGE_ALIGNMENT
+        WV_SCALE_BYTES
 
     ctypedef struct wv_changes:
         int32_t *rows
-        uint16_t *values
+        int8_t *values
         size_t count
 
     ctypedef struct wv_change_kernels:
@@ -35,22 +36,22 @@ cdef int require(bint condition) except -1:
 
 cdef tuple aligned(rows, values):
     """Arrays arrive wherever they fell in a message."""
-    return np.require(rows, requirements="A"), np.require(values, requirements="A")
+    return np.require(rows, requirements="A"), values
 
 
 cdef wv_changes borrow(tuple changes, Py_ssize_t row_count, Py_ssize_t dim) except *:
     cdef const int32_t[::1] rows = changes[0]
-    cdef const uint16_t[:, ::1] values = changes[1]
-    require(values.shape[0] == rows.shape[0] and values.shape[1] == dim)
+    cdef const int8_t[:, ::1] values = changes[1]
+    require(values.shape[0] == rows.shape[0] and values.shape[1] == dim + WV_SCALE_BYTES)
     require(changes[0].min(initial=0) >= 0 and changes[0].max(initial=-1) < row_count)
-    return wv_changes(<int32_t *>&rows[0], <uint16_t *>&values[0, 0], rows.shape[0])
+    return wv_changes(<int32_t *>&rows[0], <int8_t *>&values[0, 0], rows.shape[0])
 
 
 def pack(const float[:, ::1] own not None, const float[:, ::1] agreed not None, rows):
     """(rows, values) for those of `rows` where the two matrices differ."""
     cdef Py_ssize_t count, dim = own.shape[1]
     require(own.shape[0] == agreed.shape[0] and dim == agreed.shape[1])
-    rows, values = np.array(rows, np.int32), np.empty((len(rows), dim), np.uint16)
+    rows, values = np.array(rows, np.int32), np.empty((len(rows), dim + WV_SCALE_BYTES), np.int8)
     cdef wv_changes out = borrow((rows, values), own.shape[0], dim)
     cdef const wv_change_kernels *kernels = wv_changes_for(cpu.target())
     with nogil:
@@ -64,13 +65,14 @@ def merge(list by_lane):
     cdef size_t lane, lane_count = len(by_lane)
     require(1 <= lane_count <= WV_MAX_LANES)
     held = [aligned(rows, values) for rows, values in by_lane]
-    cdef Py_ssize_t count, dim = held[0][1].shape[1]
+    cdef Py_ssize_t count, dim = held[0][1].shape[1] - WV_SCALE_BYTES
+    require(dim > 0)
     for lane in range(lane_count):
         lanes[lane] = borrow(held[lane], 2**31 - 1, dim)
     count = sum([len(changes[0]) for changes in held])  # pages never written cost nothing
-    rows, values = np.zeros(count, np.int32), np.empty((count, dim), np.uint16)
+    rows, values = np.zeros(count, np.int32), np.empty((count, dim + WV_SCALE_BYTES), np.int8)
     cdef wv_changes out = borrow((rows, values), 1, dim)
-    cdef float[::1] scratch = np.zeros((1 + lane_count) * (dim + WV_CHANGE_ALIGNMENT), np.float32)
+    cdef float[::1] scratch = np.zeros((2 + lane_count) * (dim + WV_CHANGE_ALIGNMENT), np.float32)
     cdef const wv_change_kernels *kernels = wv_changes_for(cpu.target())
     with nogil:
         count = kernels.merge(lanes, lane_count, dim, &scratch[0], out)

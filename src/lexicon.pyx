@@ -67,6 +67,23 @@ cdef inline bint put_if_common(Batch *batch, size_t at, PyObject *key) noexcept:
     return False
 
 
+def portable_hashes(list keys not None):
+    """Numbers that are the same in every process: FNV-1a for strings and integers, and else 0."""
+    hashes = np.zeros(len(keys), np.uint32)
+    cdef uint32_t[::1] view = hashes
+    cdef Batch batch
+    cdef Py_ssize_t i
+    cdef size_t at
+    cdef uint32_t value
+    for i in range(view.shape[0]):
+        if put_if_common(&batch, 0, PyList_GetItem(keys, i)):
+            value = 2166136261u
+            for at in range(batch.words[0].length):
+                value = (value ^ <unsigned char>batch.words[0].bytes[at]) * 16777619u
+            view[i] = value ^ value >> 16
+    return hashes
+
+
 cdef int out_of_room() except -1 nogil:
     with gil:
         raise MemoryError(

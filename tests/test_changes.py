@@ -12,7 +12,11 @@ from wordvane.cluster.timetable import Timetable
 
 
 def widened(values):
-    return (values.astype(np.uint32) << 16).view(np.float32)
+    return values[:, :-4] * values[:, -4:].copy().view(np.float32)
+
+
+def assert_rounded(values, exact):
+    assert (abs(widened(values) - exact) <= abs(exact).max(axis=1, keepdims=True) / 253).all()
 
 
 @pytest.mark.parametrize(("dim", "lanes"), [(1, 2), (7, 1), (16, 3), (100, 2), (33, 64)])
@@ -26,12 +30,12 @@ def test_exchange_matches_its_twin(simd_target, dim, lanes):
     for lane, (rows, values) in enumerate(packed):
         assert rows.tolist() == [r for r in due if (copies[lane, r] != agreed[r]).any()]
         sent[lane, rows] = widened(values)
-        np.testing.assert_allclose(sent[lane, due], (copies[lane] - agreed)[due], rtol=2**-8)
+        assert_rounded(values, (copies[lane] - agreed)[rows])
     rows, values = changes.merge(packed)
     total = sent.sum(axis=0)[rows]
     scale = np.minimum(1, 1.5 * (sent[:, rows] ** 2).sum(axis=(0, 2)) / (total**2).sum(axis=1))
     assert rows.tolist() == np.flatnonzero(sent.any(axis=(0, 2))).tolist()
-    np.testing.assert_allclose(widened(values), scale[:, None] * total, rtol=2**-7, atol=1e-5)
+    assert_rounded(values, scale[:, None] * total)
     wanted, own = agreed.copy(), copies[0].copy()
     wanted[rows] += widened(values)
     changes.apply(rows, values, agreed, own)
@@ -40,14 +44,14 @@ def test_exchange_matches_its_twin(simd_target, dim, lanes):
 
 
 def test_changes_that_do_not_fit_never_reach_c():
-    matrix, values = np.zeros((3, 4), np.float32), np.zeros((1, 4), np.uint16)
+    matrix, values = np.zeros((3, 4), np.float32), np.zeros((1, 8), np.int8)
     for call in [
         lambda: changes.pack(matrix, matrix, [3]),
         lambda: changes.pack(matrix, matrix[:2], [0]),
         lambda: changes.apply(np.int32([-1]), values, matrix, None),
         lambda: changes.apply(np.int32([0, 1]), values, matrix, None),
         lambda: changes.apply(np.int32([0]), values, matrix, matrix[:1]),
-        lambda: changes.merge([(np.int32([0]), values), (np.int32([0]), values[:, :2].copy())]),
+        lambda: changes.merge([(np.int32([0]), values), (np.int32([0]), values[:, :6].copy())]),
         lambda: changes.merge([]),
     ]:
         with pytest.raises(ValueError, match="do not fit"):

@@ -4,21 +4,20 @@
 
 #include "word2vec/trainer.h"
 
-enum { WV_CHANGE_ALIGNMENT = 16 };
+enum { WV_CHANGE_ALIGNMENT = 16, WV_SCALE_BYTES = sizeof(float) };
 
-/* A float's upper half. Every machine adds the same rounded change, so the copies stay alike. */
-typedef uint16_t wv_bfloat;
-
+/* A row's change is `dim` bytes and then a float that scales them. That rounding is far below the
+ * noise of training, and every machine adds the same rounded change, so the copies stay alike. */
 typedef struct {
-    int32_t *rows;     /* rising */
-    wv_bfloat *values; /* count x dim */
+    int32_t *rows;  /* rising */
+    int8_t *values; /* count x (dim + WV_SCALE_BYTES) */
     size_t count;
 } wv_changes;
 
 typedef struct {
     /* Keeps those of out.rows where `own` differs from `agreed`, and returns their number. */
     size_t (*pack)(const float *own, const float *agreed, size_t dim, wv_changes out);
-    /* Uses up the lanes, and returns the rows written. `scratch` is 1 + lane_count rows of zeros,
+    /* Uses up the lanes, and returns the rows written. `scratch` is 2 + lane_count rows of zeros,
      * each padded to a multiple of WV_CHANGE_ALIGNMENT. */
     size_t (*merge)(wv_changes *lanes, size_t lane_count, size_t dim, float *scratch,
                     wv_changes out);

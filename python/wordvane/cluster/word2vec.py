@@ -116,7 +116,7 @@ class ClusterWord2Vec(Word2VecMethod):
             for lane in lanes
         ]
         due = sum(int(np.count_nonzero(rates >= least_rate)) for rates in self._rates.values())
-        size = 2 * due * self._current.inputs.shape[1] * crew.lanes
+        size = due * self._current.inputs.shape[1] * crew.lanes
         if size <= _SMALL_EXCHANGE:
             return [changes]
         parts, news = min(crew.lanes, -(-size // _SMALL_EXCHANGE)), []

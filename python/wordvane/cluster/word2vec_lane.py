@@ -13,8 +13,8 @@ from wordvane.corpus.encoded import Tokens
 from wordvane.training.plan import Plan
 from wordvane.training.word2vec import EPOCH_TOTALS, Epoch, Matrix, Objective, Weights
 
-# For each matrix: row numbers in order, and what to add to those rows, as bfloat16.
-Changes = dict[str, tuple[NDArray[np.int32], NDArray[np.uint16]]]
+# For each matrix: row numbers in order, and what to add to those rows. See changes.h.
+Changes = dict[str, tuple[NDArray[np.int32], NDArray[np.int8]]]
 News = list[list[Changes]]  # for each part of an exchange, the lanes' changes or their merger
 
 

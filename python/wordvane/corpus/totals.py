@@ -4,14 +4,13 @@ Words are dealt into parts by a hash. Each part is added up alone, and keeps onl
 the vocabulary could want.
 """
 
-import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane._native.lexicon import Lexicon
+from wordvane._native.lexicon import Lexicon, portable_hashes
 from wordvane.corpus.builder import with_room
 from wordvane.corpus.encoded import EncodedCorpus, ReadOptions
 from wordvane.corpus.spool import Spool
@@ -41,16 +40,11 @@ def deal(corpus: EncodedCorpus, parts: int, first_rank: int = 0) -> Iterator[lis
     """For each page of the corpus's tables, a share for each part."""
     for segment in corpus.segments:
         for keys, counts in segment.words.pages():
-            owners = np.fromiter(map(_hash, keys), np.int64) % parts
+            owners = portable_hashes(keys) % parts
             order = np.argsort(owners, kind="stable")
             groups = np.split(order, np.searchsorted(owners[order], np.arange(1, parts)))
             yield [Share([keys[i] for i in g.tolist()], counts[g], first_rank + g) for g in groups]
             first_rank += len(keys)
-
-
-def _hash(key: Any) -> int:
-    """The same in every process. Other keys than these may be equal and yet print differently."""
-    return zlib.crc32(f"{key}".encode(errors="replace")) if type(key) in (str, int) else 0
 
 
 def add_up(shares: Iterable[Share], sieve: Sieve | None) -> Share:
