@@ -1,19 +1,16 @@
 """Training within `memory=`, on a corpus ten times that size and on a very long tail of words.
 
-"Over the model" is the peak less what the process holds once the corpus has been let go. It writes
-about 30 times the corpus's size to the temporary folder.
+"Over the model" is the peak, less the process before the call and less `estimate_memory` of a
+Word2Vec with the same vocabulary. It writes about 30 times the corpus's size to TMPDIR.
 """
 
 import argparse
-import gc
 import json
 import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import Any
-
-import psutil
 
 import wordvane
 from common import describe_machine, own_peak_mb, print_header, print_row, run_child
@@ -24,18 +21,17 @@ AMPLE, TIGHT = "16GB", "64MB"
 
 def work_here(task: str, source: str, memory: str) -> None:
     """The child process."""
-    started = time.perf_counter()
+    before, started = own_peak_mb(), time.perf_counter()
     settings: dict[str, Any] = {"workers": 2, "memory": memory}
     if task == "Corpus.encode":
         wordvane.Corpus.encode(source, f"{source}.wvc", **settings)
-        result = []
+        result, size = [], 0
     else:
         model = getattr(wordvane, task)(source, epochs=1, min_count=5 * COPIES, **settings)
         result = [model.wv.vectors.sum(dtype=float), int(model.wv.expandos["count"].sum())]
+        size = wordvane.Word2Vec().estimate_memory(len(model.wv))["total"] / 2**20
     seconds = time.perf_counter() - started
-    gc.collect()
-    held = psutil.Process().memory_info().rss / 2**20
-    print(json.dumps([seconds, own_peak_mb(), own_peak_mb() - held, result]))
+    print(json.dumps([seconds, own_peak_mb(), own_peak_mb() - before - size, result]))
 
 
 def compare(name: str, task: str, source: str) -> None:

@@ -266,13 +266,13 @@ def test_bad_input_is_explained(client, shards, tmp_path, model, settings):
 
 def test_workers_that_cannot_serve_are_reported(shards, monkeypatch):
     monkeypatch.setattr(crew, "_WAIT_FOR_WORKERS", 0.1)
-    with local_cluster(0, memory_limit="600MB") as client:
+    with local_cluster(0, memory_limit="500MB") as client:
         with pytest.raises(ClusterError, match="dask worker"):
             Word2Vec(shards, client=client)
         client.cluster.scale(1)
         client.wait_for_workers(1, timeout=60)
         with pytest.raises(MemoryError, match="--memory-limit"):
-            Word2Vec(shards, client=client, vector_size=50_000)
+            Word2Vec(shards, client=client, vector_size=65_000, min_count=1, epochs=1)
 
 
 @pytest.mark.parametrize(("model", "settings"), MODELS)

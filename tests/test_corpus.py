@@ -163,7 +163,7 @@ def test_compressed_files(tmp_path, suffix, module):
 
 @pytest.mark.parametrize(("codec", "line"), [("latin-1", 3), ("utf-16", 1), ("utf-16-le", 1)])
 def test_other_encodings_are_named_and_can_be_read(tmp_path, codec, line, monkeypatch):
-    monkeypatch.setattr(text, "BLOCK_SIZE", 12)
+    monkeypatch.setattr(text, "BLOCK_SIZE", 96)
     path = tmp_path / "old.txt"
     path.write_text("one two\nthree four\nun café noir\n", encoding=codec)
     with pytest.raises(UnicodeError, match=rf"old\.txt, line {line},.*encoding="):

@@ -23,7 +23,7 @@ from wordvane.models.indexer import Int8Indexer
 from wordvane.training.loop import StopTraining
 from wordvane.training.method import DivergenceError
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [
     "PMI",

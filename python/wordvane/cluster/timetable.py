@@ -21,7 +21,7 @@ _TOKENS_PER_THREAD = 4_000_000  # in an exchange, at the most: about a second's 
 _FIRST_SHARE = 0.02  # of the usual size
 _MAX_FIRST_TOKENS = 100_000  # for a lane
 _GROWTH = 0.085  # over the root of the lanes: an exchange's largest share of the tokens before it
-_STEPS_BEFORE_SENDING = (12, 200)  # that a row is expected to have taken, at the run's two ends
+_STEPS_BEFORE_SENDING = (24, 400)  # over the lanes: a row's expected steps, at the run's two ends
 
 
 @dataclass(frozen=True)
@@ -74,5 +74,5 @@ class Timetable:
             tokens = (end - edges[number - (number & -number)]) * self.epoch_tokens
             progress = ((epoch + start) / self.epochs) ** 2
             steps = 0 if end == edges[-1] else np.interp(progress, (0, 1), _STEPS_BEFORE_SENDING)
-            exchanges.append(Exchange(start, end, float(steps / tokens)))
+            exchanges.append(Exchange(start, end, float(steps / self.lanes / tokens)))
         return exchanges

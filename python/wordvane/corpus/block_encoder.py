@@ -23,8 +23,6 @@ from wordvane.threads import map_in_order, result_of
 Block = TypeVar("Block")
 Unnumbered = tuple[Tokens, NDArray[np.uint32]]  # a reader's tokens, and their ids in the corpus
 
-_MAX_READERS = 4  # one thread reads the file and adopts, and cannot feed more
-
 
 class _Reader:
     def __init__(self) -> None:
@@ -58,7 +56,7 @@ def encode_blocks(
         for block in blocks:
             builder.append(encode_block(builder.lexicon, block))
         return
-    readers = [_Reader() for _ in range(min(threads, _MAX_READERS))]
+    readers = [_Reader() for _ in range(builder.readers)]
 
     def read(pool: Executor) -> Iterator[Unnumbered]:
         busy: deque[tuple[_Reader, Future[Tokens]]] = deque()

@@ -14,7 +14,9 @@ from wordvane.formats.pages import Item
 from wordvane.progress import progress_bar
 
 MIN_TABLE_MEMORY = 1 << 26  # a smaller table would be set aside so often that reading would crawl
-_TABLE_OVERHEAD = 4  # a lexicon's counts, its copies in the reading threads, and its next doubling
+_MAX_READERS = 4  # threads; one reads the file and adopts their words, and cannot feed more
+_TABLE_OVERHEAD = 3  # a lexicon, its counts and its next doubling; then a copy for each reader
+_BLOCK_BYTES = 1 << 23  # on their way through a reader
 _NO_LIMIT = 2**63 - 1
 
 
@@ -35,6 +37,7 @@ class CorpusBuilder(ExitStack):
         self.lexicon = Lexicon()
         self._counts = np.zeros(0, np.int64)
         self._table_memory = max(options.memory, MIN_TABLE_MEMORY)
+        self.readers = min(options.threads, _MAX_READERS)
         self._max_length = max_sentence_length or _NO_LIMIT
         self._open_length = _NO_LIMIT  # so that the first token starts a sentence
         self._sentence_count = 0
@@ -56,11 +59,11 @@ class CorpusBuilder(ExitStack):
     def append_uncounted(self, tokens: Tokens) -> None:
         started, self._open_length = mark_sentences(tokens, self._max_length, self._open_length)
         self._sentence_count += started
-        self._tokens.append(tokens, spent_elsewhere=self._table_bytes())
+        self._tokens.append(tokens, self._table_bytes() + self.readers * _BLOCK_BYTES)
         self._advance(len(tokens))
 
     def _table_bytes(self) -> int:
-        return _TABLE_OVERHEAD * self.lexicon.nbytes
+        return (_TABLE_OVERHEAD + self.readers) * self.lexicon.nbytes
 
     def is_full(self) -> bool:
         return len(self.lexicon) > 0 and self._table_bytes() > self._table_memory

@@ -5,6 +5,7 @@ import io
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
+from itertools import islice
 from typing import IO, Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from wordvane.limits import MAX_WORD_LENGTH
 Source = str | os.PathLike[str] | IO[Any]
 
 BLOCK_SIZE = 1 << 19
+_PIECES_PER_BLOCK = 8  # decoding whole blocks leaves holes in the heap, hundreds of MB of them
 _USUAL_TAIL = 100  # bytes at a block's end that hold two words
 
 
@@ -51,7 +53,7 @@ def _open(source: Source) -> AbstractContextManager[IO[Any]]:
 def _read(stream: IO[Any], name: str) -> Iterator[str | bytes]:
     """Ends with an empty piece."""
     try:
-        while data := stream.read(BLOCK_SIZE):
+        while data := stream.read(-(-BLOCK_SIZE // _PIECES_PER_BLOCK)):
             yield data
     except (OSError, *DECOMPRESSION_ERRORS) as error:
         raise OSError(f"Cannot read {name}, which may be damaged or cut short: {error}") from error
@@ -100,10 +102,10 @@ def _first_lines(pieces: Iterable[bytes], limit: int) -> Iterator[bytes]:
         yield piece
 
 
-def _cut_after_words(pieces: Iterable[bytes], name: str) -> Iterator[bytes]:
+def _cut_after_words(pieces: Iterator[bytes], name: str) -> Iterator[bytes]:
     pending = "\n"
-    for piece in pieces:
-        block = to_block(pending) + piece
+    while batch := list(islice(pieces, _PIECES_PER_BLOCK)):
+        block = b"".join([to_block(pending), *batch])
         if len(block) > MAX_WORD_LENGTH:
             _check_first_word(to_text(block), name)
         pending = _last_word(block)  # which may go on in the next piece
@@ -135,7 +137,7 @@ def _one_space(spaces: str) -> str:
 
 
 def _check_first_word(text: str, name: str) -> None:
-    """Pieces are shorter than the limit, so only a word carried between them can pass it."""
+    """Blocks are shorter than the limit, so only a word carried between them can pass it."""
     if len(word := "".join(text.split(None, 1)[:1])) > MAX_WORD_LENGTH:
         raise ValueError(
             f"{name} has a word of over {MAX_WORD_LENGTH:,} characters, starting {word[:20]!r}. "

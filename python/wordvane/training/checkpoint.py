@@ -53,7 +53,9 @@ class Checkpoint:
 
     def _require_same_run(self, saved: dict[str, Any]) -> None:
         names = saved | self._identity
-        different = [name for name in names if saved.get(name) != self._identity.get(name)]
+        different = [
+            name for name in names if not _agrees(saved.get(name), self._identity.get(name))
+        ]
         if different:
             raise ValueError(
                 f"{self._path} is the checkpoint of another run, which differs in: "
@@ -67,6 +69,13 @@ class Checkpoint:
         record = Record({"identity": self._identity, "state": asdict(state)}, method.arrays())
         model_file.write(self._path, _KIND, record)
         self._saved_at = time.monotonic()
+
+
+def _agrees(saved: Any, wanted: Any) -> bool:
+    """Another version may have noted more of a thing than this one asks."""
+    if isinstance(saved, dict) and isinstance(wanted, dict):
+        return wanted.items() <= saved.items()
+    return bool(saved == wanted)
 
 
 def optional_checkpoint(path: str | os.PathLike[str] | None, seconds: float) -> Checkpoint | None:

@@ -1,7 +1,7 @@
 """Skip-gram and CBOW as a `Method`."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -161,10 +161,11 @@ class LocalWord2Vec(Word2VecMethod):
         return self._plan(len(self._corpus.tokens), self._schedule.workers)
 
     def identity(self) -> dict[str, Any]:
+        plan = self._own_plan()
         return super().identity() | {
             "corpus": self._corpus.checksum(),
             "vocabulary or sample": checksum(self._rules),
-            "workers": asdict(self._own_plan()),
+            "workers": {"lanes": plan.lanes, "job_size": plan.job_size},  # which make a step
         }
 
     def begin_epoch(self, state: RunState) -> None:
