@@ -8,6 +8,10 @@ enum { SUBSAMPLING_STREAM, NOISE_STREAM, WINDOW_STREAM };
 /* Bounds the search for context beyond a job, in a sentence whose words are nearly all dropped. */
 enum { MAX_TOKENS_PER_KEPT_WORD = 256 };
 
+enum {
+    RULES_AHEAD = 48
+}; /* training has pushed them out of the cache, so they are fetched early */
+
 enum { PADDING = 16 }; /* the kernel reads as many positions at a time */
 
 typedef struct {
@@ -17,13 +21,13 @@ typedef struct {
     uint64_t stream;
 } subsampler;
 
-WV_INLINE wv_token_rule rule_at(const subsampler *s, size_t at) {
-    return s->rules[WV_MIN(s->tokens[at] & WV_ID_MASK, s->last_rule)];
+WV_INLINE const wv_token_rule *rule_at(const subsampler *s, size_t at) {
+    return s->rules + WV_MIN(s->tokens[at] & WV_ID_MASK, s->last_rule);
 }
 
 /* A function of the position alone, so neighbouring jobs agree. */
 WV_INLINE bool is_kept(const subsampler *s, size_t at) {
-    return wv_random(s->stream, at) >> 33 < rule_at(s, at).keep;
+    return wv_random(s->stream, at) >> 33 < rule_at(s, at)->keep;
 }
 
 static size_t context_before(const subsampler *s, size_t at, size_t window) {
@@ -44,9 +48,10 @@ static void append_kept(wv_job *job, subsampler s, size_t from, size_t to, int32
     int32_t *left = job->left, before = *run;
     size_t length = job->length;
     for (size_t at = from; at < to; at++) {
+        wv_prefetch(rule_at(&s, WV_MIN(at + RULES_AHEAD, to - 1)));
         before &= (int32_t)(s.tokens[at] >> 31) - 1;
         bool kept = is_kept(&s, at);
-        words[length] = rule_at(&s, at).row;
+        words[length] = rule_at(&s, at)->row;
         left[length] = before;
         before += kept;
         length += kept;
