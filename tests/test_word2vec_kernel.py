@@ -67,6 +67,12 @@ def test_matches_twin(simd_target, dim, skip_gram, objective):
     assert np.abs(found["inputs"] - weights.inputs).max() > 0.05
 
 
+@pytest.mark.parametrize("skip_gram", [True, False])
+def test_matches_twin_with_every_shape_of_span(simd_target, skip_gram):
+    for dim in range(21, 130, 8):
+        assert_matches_twin(*problem(dim, tokens=40, skip_gram=skip_gram, **OBJECTIVES["both"]))
+
+
 @given(
     target=st.sampled_from(cpu.usable_targets()),
     dim=st.integers(1, 70),
