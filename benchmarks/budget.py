@@ -1,7 +1,7 @@
 """Training within `memory=`, on a corpus ten times that size and on a very long tail of words.
 
-"Over the model" is the peak, less the process before the call and less `estimate_memory` of a
-Word2Vec with the same vocabulary. It writes about 30 times the corpus's size to TMPDIR.
+"Over the model" is the peak, less the process before the call, the model's matrices and 200 bytes
+for each of its words. It writes about 50 times the corpus's size to TMPDIR.
 """
 
 import argparse
@@ -9,39 +9,40 @@ import json
 import sys
 import tempfile
 import time
+import zlib
 from pathlib import Path
 from typing import Any
 
 import wordvane
 from common import describe_machine, own_peak_mb, print_header, print_row, run_child
 
-COPIES, RARE_WORDS = 10, 20_000_000
-AMPLE, TIGHT = "16GB", "64MB"
+RARE_WORDS = 20_000_000
+AMPLE = "16GB"
+MATRICES = {"Word2Vec": 2, "GloVe": 5}  # GloVe has its two, their sum, and two padded for the sweep
 
 
-def work_here(task: str, source: str, memory: str) -> None:
+def work_here(task: str, source: str, settings: dict[str, Any]) -> None:
     """The child process."""
     before, started = own_peak_mb(), time.perf_counter()
-    settings: dict[str, Any] = {"workers": 2, "memory": memory}
     if task == "Corpus.encode":
-        wordvane.Corpus.encode(source, f"{source}.wvc", **settings)
-        result, size = [], 0
+        wordvane.Corpus.encode(source, f"{source}.wvc", workers=2, **settings)
+        counts, size = 0, 0
     else:
-        model = getattr(wordvane, task)(source, epochs=1, min_count=5 * COPIES, **settings)
-        result = [model.wv.vectors.sum(dtype=float), int(model.wv.expandos["count"].sum())]
-        size = wordvane.Word2Vec().estimate_memory(len(model.wv))["total"] / 2**20
+        wv = getattr(wordvane, task)(source, workers=2, **settings).wv
+        counts = zlib.crc32(wv.expandos["count"])
+        size = (MATRICES[task] * wv.vectors.nbytes + 200 * len(wv)) / 2**20
     seconds = time.perf_counter() - started
-    print(json.dumps([seconds, own_peak_mb(), own_peak_mb() - before - size, result]))
+    print(json.dumps([seconds, own_peak_mb(), own_peak_mb() - before - size, counts]))
 
 
-def compare(name: str, task: str, source: str) -> None:
-    jobs = (json.dumps([task, source, memory]) for memory in (AMPLE, TIGHT))
+def compare(name: str, task: str, source: Path, budget: str, **settings: Any) -> None:
+    jobs = (json.dumps([task, str(source), settings | {"memory": m}]) for m in (AMPLE, budget))
     ample, tight = (
         json.loads(run_child([sys.executable, __file__, "--child", job]).output) for job in jobs
     )
-    times = f"{ample[0]:.1f}", f"{tight[0]:.1f}", f"{ample[0] / tight[0]:.0%}"
+    assert ample[3] == tight[3], "the counts differ"
     sizes = (f"{size:.0f}" for size in (ample[1], tight[1], tight[2]))
-    print_row(name, task, *times, *sizes, "yes" if ample[3] == tight[3] else "no")
+    print_row(name, task, budget, f"{tight[0]:.1f}", f"{ample[0] / tight[0]:.0%}", *sizes)
 
 
 def main() -> None:
@@ -49,21 +50,23 @@ def main() -> None:
     parser.add_argument("corpus", type=Path, help="plain text, a sentence a line")
     text = parser.parse_args().corpus.read_bytes()
     print(describe_machine())
-    print_header(
-        *("corpus", "task", f"seconds at {AMPLE}", f"at {TIGHT}", "speed"),
-        *(f"peak MB at {AMPLE}", f"at {TIGHT}", "over the model", "same result"),
-    )
+    peaks = f"peak MB at {AMPLE}", "at the budget", "over the model"
+    print_header("corpus", "task", "budget", "seconds", f"speed against {AMPLE}", *peaks)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "corpus.txt")
         with path.open("wb") as file:
-            file.writelines([text] * COPIES)
-        compare("ten copies", "Corpus.encode", str(path))
-        compare("ten copies", "Word2Vec", str(path))
-        compare("ten copies, encoded", "GloVe", f"{path}.wvc")
+            file.writelines([text] * 10)
+        compare("10 copies", "Corpus.encode", path, "64MB")
+        compare("10 copies", "Word2Vec", path, "64MB", epochs=1, min_count=50)
+        for copy in range(4):
+            Path(folder, f"{copy}.part").hardlink_to(path)
+        forty = wordvane.Corpus.encode(f"{folder}/*.part", f"{folder}/forty.wvc")
+        compare("40 copies, encoded", "GloVe", Path(forty.path), "256MB", min_count=200)
         with path.open("ab") as file:
             for first in range(0, RARE_WORDS, 20):
                 file.write(b" ".join(b"w%d" % n for n in range(first, first + 20)) + b"\n")
-        compare(f"and {RARE_WORDS:,} rare words", "Word2Vec", str(path))
+        name = f"10 copies and {RARE_WORDS:,} rare words"
+        compare(name, "Word2Vec", path, "256MB", epochs=1, min_count=50)
 
 
 if __name__ == "__main__":

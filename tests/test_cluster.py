@@ -6,6 +6,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from collections import Counter
 from contextlib import contextmanager
@@ -205,6 +206,24 @@ def test_a_dead_worker_changes_nothing(
     assert "worker was lost" in caplog.text
     assert np.array_equal(found.wv.vectors, wanted.wv.vectors)
     assert len(counted) <= 1 or method == "send"
+
+
+@pytest.mark.parametrize(("model", "settings"), MODELS)
+def test_ctrl_c_leaves_a_model_and_a_cluster_that_work(client, shards, model, settings):
+    trained = model(**SMALL, **settings)
+    trained.build_vocab(shards)
+    start = trained.wv.vectors.copy()
+    timer = threading.Timer(0.05, signal.raise_signal, [signal.SIGINT])
+
+    class Interrupt(CallbackAny2Vec):
+        def on_epoch_begin(self, model):
+            if not timer.ident and (model.wv.vectors != start).any():
+                timer.start()
+
+    with pytest.raises(KeyboardInterrupt):
+        trained.train(shards, epochs=10, client=client, callbacks=[Interrupt()])
+    trained.train(shards, epochs=1, client=client)
+    assert np.isfinite(trained.wv.vectors).all()
 
 
 RESUMABLE = f"""

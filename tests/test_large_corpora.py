@@ -41,6 +41,7 @@ def text_file(sentences, tmp_path):
 def small_tables(monkeypatch):
     """With `memory=TIGHT`, the sentences then make many segments, pages and parts."""
     monkeypatch.setattr(builder, "MIN_TABLE_MEMORY", 0)
+    monkeypatch.setattr(builder, "_MEMORY_PER_READER", 1)
     monkeypatch.setattr(totals, "_MIN_PART_WORDS", 1)
     monkeypatch.setattr(word_counts, "PAGE_WORDS", 50)
     monkeypatch.setattr(encoding, "CHUNK_TOKENS", 100)

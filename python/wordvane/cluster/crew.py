@@ -58,7 +58,6 @@ def gather(client: Client, futures: list[Any], check: Callable[[], object]) -> l
 
     Dask would wait for ever for a worker that has gone, so `check` gets chances to raise.
     """
-
     import asyncio
 
     async def fetch() -> list[Any]:
@@ -89,7 +88,7 @@ class Crew:
 
         losses = (_WorkerLost, residents.OutOfTurn, KilledWorker, CancelledError)
         for _ in range(_MAX_ATTEMPTS):
-            if not self.is_open:
+            if not self.is_open or len(set(self.hosts)) < self.lanes:
                 self._rehouse()
             try:
                 return work()
@@ -106,10 +105,13 @@ class Crew:
         ) from cause
 
     def _rehouse(self) -> None:
+        """Moves lanes whose worker has gone, and those that share one while another is idle."""
         workers = list(live_workers(self.client))
         for lane, host in enumerate(self.hosts):
-            if host not in workers:
-                self.hosts[lane] = min(workers, key=self.hosts.count)
+            idlest = min(workers, key=self.hosts.count)
+            if host not in workers or (self.hosts.count(host) > 1 and idlest not in self.hosts):
+                self.hosts[lane] = idlest
+                self.close()
 
     def _lost_hosts(self, after_seconds: float = 0) -> set[str]:
         time.sleep(after_seconds)

@@ -77,11 +77,13 @@ class Pieces:
     def _cut(self, number: int, tokens: Future | Tokens, first: int, end: int) -> Future:
         arguments = (tokens, first, end, self._whole_sentences)
         if isinstance(tokens, np.ndarray):
-            return self._crew.send(number // self.per_lane, _stretch(*arguments))
-        return self._crew.client.submit(_stretch, *arguments, pure=False)
+            return self._crew.send(number // self.per_lane, stretch(*arguments))
+        return self._crew.client.submit(stretch, *arguments, pure=False)
 
 
-def _stretch(tokens: Tokens, first: int, end: int, whole_sentences: bool) -> Tokens:
+def stretch(tokens: Tokens, first: int, end: int, whole_sentences: bool = False) -> Tokens:
+    """tokens[first:end], with each end moved on to the next sentence."""
+
     def next_sentence(at: int) -> int:
         for start in range(at, len(tokens), _SEARCH_TOKENS):
             found = np.flatnonzero(tokens[start : start + _SEARCH_TOKENS] & SENTENCE_START)

@@ -42,20 +42,20 @@ class Timetable:
     threads: int
 
     @property
-    def usual_tokens(self) -> float:
+    def _usual_tokens(self) -> float:
         """Of an exchange, over all lanes."""
         exchanges = _EXCHANGES_PER_LANE * self.lanes
         most = _TOKENS_PER_THREAD * self.lanes * self.threads
         return float(min(self.epoch_tokens * self.epochs / exchanges, most))
 
     @property
-    def first_tokens(self) -> float:
-        return min(_FIRST_SHARE * self.usual_tokens, _MAX_FIRST_TOKENS * self.lanes)
+    def _first_tokens(self) -> float:
+        return min(_FIRST_SHARE * self._usual_tokens, _MAX_FIRST_TOKENS * self.lanes)
 
     def rounds(self, epoch: int) -> list[list[Exchange]]:
         edges = self._edges(epoch)
         count = math.ceil(
-            self.epoch_tokens / self.usual_tokens / _ROUND_EXCHANGES_PER_LANE / self.lanes
+            self.epoch_tokens / self._usual_tokens / _ROUND_EXCHANGES_PER_LANE / self.lanes
         )
         cuts = np.unique(np.searchsorted(edges, np.linspace(0, 1, count + 1)))
         return [self._exchanges(epoch, edges[first : last + 1]) for first, last in pairwise(cuts)]
@@ -63,8 +63,8 @@ class Timetable:
     def _edges(self, epoch: int) -> list[float]:
         before, done = epoch * self.epoch_tokens, [0.0]
         while done[-1] < self.epoch_tokens:
-            size = max(self.first_tokens, _GROWTH * (before + done[-1]) / self.lanes**0.5)
-            done.append(done[-1] + min(size, self.usual_tokens))
+            size = max(self._first_tokens, _GROWTH * (before + done[-1]) / self.lanes**0.5)
+            done.append(done[-1] + min(size, self._usual_tokens))
         return [tokens / done[-1] for tokens in done]
 
     def _exchanges(self, epoch: int, edges: list[float]) -> list[Exchange]:

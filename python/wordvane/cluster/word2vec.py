@@ -7,7 +7,6 @@ is what the lanes start again from when a worker dies.
 import math
 from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import chain, cycle
 from typing import Any
@@ -20,16 +19,17 @@ from wordvane.cluster.corpus import ClusterCorpus
 from wordvane.cluster.crew import Crew, Future
 from wordvane.cluster.pieces import Pieces
 from wordvane.cluster.timetable import Exchange, Timetable
-from wordvane.cluster.word2vec_lane import Brief, Lane, News, Stint
+from wordvane.cluster.word2vec_lane import Brief, Lane, Stint
 from wordvane.corpus.encoded import own_rows
 from wordvane.training import tree
 from wordvane.training.checkpoint import checksum
 from wordvane.training.method import RunState, derive_seed
 from wordvane.training.sampling import token_rules
-from wordvane.training.word2vec import Objective, Schedule, Weights, Word2VecMethod, Words
+from wordvane.training.word2vec import Matrix, Objective, Schedule, Weights, Word2VecMethod, Words
 
 PIECE_TOKENS = 1 << 25
 _SMALL_EXCHANGE = 1 << 22  # bytes over all lanes, which each merges sooner than it could share out
+_EXCHANGES_PER_FETCH = 3
 
 
 class ClusterWord2Vec(Word2VecMethod):
@@ -72,18 +72,20 @@ class ClusterWord2Vec(Word2VecMethod):
         assert self._crew is not None
         for exchanges in self._timetable.rounds(state.epoch)[state.step :]:
             work = partial(self._run_round, self._crew, state.epoch, exchanges)
-            news, totals = self._crew.persist(work)
+            trained, totals = self._crew.persist(work)
             for name in totals[0]:
                 state.totals[name] += sum(lane[name] for lane in totals)
             self._check_scores(state)
-            word2vec_lane.apply(news, self._current.matrices())
+            for name, rows in self._current.matrices().items():
+                rows[...] = trained.pop(name)
             state.step += 1
             tokens = self.work_per_epoch
             yield round(exchanges[-1].end * tokens) - round(exchanges[0].start * tokens)
 
     def _run_round(
         self, crew: Crew, epoch: int, exchanges: list[Exchange]
-    ) -> tuple[News, list[dict[str, float]]]:
+    ) -> tuple[dict[str, Matrix], list[dict[str, float]]]:
+        """The matrices as the round leaves them, and each lane's totals."""
         if not crew.is_open:
             self._open_lanes(crew)
         latest: list[list[Future]] = []
@@ -91,18 +93,15 @@ class ClusterWord2Vec(Word2VecMethod):
         for exchange in exchanges:
             waiting.append(latest := self._submit(crew, epoch, exchange, latest))
         totals = [crew.call(lane, Lane.end_round, latest) for lane in range(crew.lanes)]
-        news: News = []
+        draft = {name: rows.copy() for name, rows in self._current.matrices().items()}
         while waiting:  # while later exchanges run, and so that the workers can forget these
-            batch = [waiting.popleft() for _ in range(1 + len(waiting) // 4)]
-            news += ([word2vec_lane.merge(part)] for part in chain(*crew.gather(batch)))
-        return news, crew.gather(totals)
+            batch = [waiting.popleft() for _ in range(min(_EXCHANGES_PER_FETCH, len(waiting)))]
+            word2vec_lane.apply(crew.gather(list(chain(*batch))), draft)
+        return draft, crew.gather(totals)
 
     def _open_lanes(self, crew: Crew) -> None:
         self._placed = self._pieces.place()
         plan = self._plan(self.work_per_epoch, self._timetable.threads)
-        if plan.lanes == 1:  # an exchange ends with a job, so there must be several in each
-            share = self._timetable.first_tokens / crew.lanes
-            plan = replace(plan, job_size=min(plan.job_size, math.ceil(share / 4)))
         brief = crew.send(0, Brief(self._current, self._objective, plan, self._rules, self._rates))
         crew.open(Lane, [(brief,)] * crew.lanes)
 
@@ -128,19 +127,15 @@ class ClusterWord2Vec(Word2VecMethod):
     def _stints(
         self, lane: int, epoch: int, exchange: Exchange
     ) -> tuple[list[Future], list[Stint]]:
-        count = self._pieces.per_lane
+        count, pieces, stints = self._pieces.per_lane, [], []
         start, end = exchange.start * count, exchange.end * count
-        numbers = range(math.floor(start), math.ceil(end))
-        stints = [
-            Stint(
-                derive_seed(self._schedule.seed, epoch, lane, n),
-                self._alphas(epoch + n / count, epoch + (n + 1) / count),
-                max(start - n, 0),
-                min(end - n, 1),
-            )
-            for n in numbers
-        ]
-        return [self._placed[lane][n] for n in numbers], stints
+        for n in range(math.floor(start), math.ceil(end)):
+            first, last = max(start, n), min(end, n + 1)
+            seed = derive_seed(self._schedule.seed, epoch, lane, int(first * 2**40))
+            alphas = self._alphas(epoch + first / count, epoch + last / count)
+            pieces.append(self._placed[lane][n])
+            stints.append(Stint(seed, alphas, first - n, last - n))
+        return pieces, stints
 
     def cancel(self) -> None:
         if self._crew is not None:

@@ -1,5 +1,6 @@
 """What a Dask worker does for Word2Vec: train a copy of the model, and trade changes to it."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from wordvane._native import changes as native
 from wordvane._native.word2vec import Trainer
 from wordvane.cluster import residents
+from wordvane.cluster.pieces import stretch
 from wordvane.corpus.encoded import Tokens
 from wordvane.training.plan import Plan
 from wordvane.training.word2vec import EPOCH_TOTALS, Epoch, Matrix, Objective, Weights
@@ -33,7 +35,7 @@ class Stint(NamedTuple):
     """Training on a piece, from share `start` to share `end` of it."""
 
     seed: int
-    alphas: tuple[float, float]  # at the piece's two ends
+    alphas: tuple[float, float]  # at its two ends
     start: float
     end: float
 
@@ -58,8 +60,9 @@ class Lane:
         """Takes in the last exchange, trains, and gives its changes to the rows that are due."""
         apply(news, self._agreed, self._own)
         for piece, stint in zip(pieces, stints, strict=True):
-            if len(piece):
-                self._train_on(piece, stint)
+            tokens = stretch(piece, round(stint.start * len(piece)), round(stint.end * len(piece)))
+            if len(tokens):
+                self._train_on(Epoch(tokens, self._brief.rules, stint.seed, stint.alphas))
         return {
             name: native.pack(
                 self._own[name], self._agreed[name], np.flatnonzero(rates >= least_rate)
@@ -67,13 +70,13 @@ class Lane:
             for name, rates in self._brief.rates.items()
         }
 
-    def _train_on(self, piece: Tokens, stint: Stint) -> None:
-        brief = self._brief
-        epoch = Epoch(piece, brief.rules, stint.seed, stint.alphas)
-        self._trainer.prepare(brief.weights, brief.objective, brief.plan, epoch)
-        rounds = -(-len(piece) // (brief.plan.lanes * brief.plan.job_size))
-        first, end = round(stint.start * rounds), round(stint.end * rounds)
-        self._trainer.run(first, end, self._threads, self._totals)
+    def _train_on(self, epoch: Epoch) -> None:
+        """In jobs of equal size, so that all this worker's threads are busy to the end."""
+        brief, plan, tokens = self._brief, self._brief.plan, len(epoch.tokens)
+        rounds = math.ceil(tokens / plan.lanes / plan.job_size)
+        plan = replace(plan, job_size=math.ceil(tokens / plan.lanes / rounds))
+        self._trainer.prepare(brief.weights, brief.objective, plan, epoch)
+        self._trainer.run(0, rounds, self._threads, self._totals)
 
     def end_round(self, news: News) -> dict[str, float]:
         apply(news, self._agreed, self._own)

@@ -52,7 +52,7 @@ def encode_blocks(
     encode_block: Callable[[Lexicon, Block], Tokens],
     threads: int,
 ) -> None:
-    if threads == 1:
+    if builder.readers == 1:
         for block in blocks:
             builder.append(encode_block(builder.lexicon, block))
         return

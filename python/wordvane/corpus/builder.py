@@ -16,6 +16,7 @@ from wordvane.progress import progress_bar
 MIN_TABLE_MEMORY = 1 << 26  # a smaller table would be set aside so often that reading would crawl
 _MAX_READERS = 4  # threads; one reads the file and adopts their words, and cannot feed more
 _TABLE_OVERHEAD = 3  # a lexicon, its counts and its next doubling; then a copy for each reader
+_MEMORY_PER_READER = 1 << 26
 _BLOCK_BYTES = 1 << 23  # on their way through a reader
 _NO_LIMIT = 2**63 - 1
 
@@ -37,7 +38,9 @@ class CorpusBuilder(ExitStack):
         self.lexicon = Lexicon()
         self._counts = np.zeros(0, np.int64)
         self._table_memory = max(options.memory, MIN_TABLE_MEMORY)
-        self.readers = min(options.threads, _MAX_READERS)
+        self.readers = min(
+            options.threads, _MAX_READERS, max(1, options.memory // _MEMORY_PER_READER)
+        )
         self._max_length = max_sentence_length or _NO_LIMIT
         self._open_length = _NO_LIMIT  # so that the first token starts a sentence
         self._sentence_count = 0

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import repeat
 from typing import Any, NamedTuple, Self
 
@@ -87,8 +88,12 @@ class Shelf:
     def table(self, first: int, end: int) -> WordCounts:
         return WordCounts(self.counts[first:end], lambda indices: self._keys_at(first + indices))
 
+    @cached_property
+    def _first_words(self) -> Indices:
+        return np.array([page.first_word for page in self.pages], np.int64)
+
     def _keys_at(self, places: Indices) -> list[Any]:
-        firsts = [page.first_word for page in self.pages]
+        firsts = self._first_words
         numbers = np.searchsorted(firsts, places, "right") - 1
         if len(places) and numbers[0] == numbers[-1] and (np.diff(places) == 1).all():
             start = places[0] - firsts[numbers[0]]  # as on a pass, which is most of the work
