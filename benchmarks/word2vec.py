@@ -1,7 +1,8 @@
 """Trains Word2Vec with gensim and with wordvane, and prints time, peak memory and quality.
 
 Each run is a fresh process with gensim's defaults. The time is that of the whole constructor call;
-for "lists", the sentences are in memory beforehand, and count toward the peak.
+for "lists", the sentences are in memory beforehand, and count toward the peak. "Serial" is the
+processor time of the calling thread, which does all the work that is not spread over the threads.
 """
 
 import argparse
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from math import nan
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -33,6 +35,7 @@ MODELS: dict[str, dict[str, int]] = {
 class Result:
     seconds: float
     peak_mb: float
+    serial_seconds: float
     analogy: float
     similarity: float
 
@@ -47,13 +50,13 @@ def train_here(
     if source == "lists":
         with open(corpus, encoding="utf-8") as lines:
             given = {"sentences": [line.split() for line in lines]}
-    started = time.perf_counter()
+    started, serial = time.perf_counter(), time.thread_time()
     if model == "build_vocab":
         trained = word2vec(**more)
         trained.build_vocab(given.get("sentences"), given.get("corpus_file"))
     else:
         trained = word2vec(**given, **MODELS[model], **more)
-    print(json.dumps([time.perf_counter() - started, own_peak_mb()]))
+    print(json.dumps([time.perf_counter() - started, own_peak_mb(), time.thread_time() - serial]))
     np.savez(output, keys=np.array(trained.wv.index_to_key), vectors=trained.wv.vectors)
 
 
@@ -61,23 +64,19 @@ class Bench:
     def __init__(self, arguments: argparse.Namespace, scratch: Path) -> None:
         self.arguments, self.scratch = arguments, scratch
 
-    def scored(self, seconds: float, peak_mb: float, vectors: KeyedVectors) -> Result:
+    def scored(self, costs: list[float], vectors: KeyedVectors) -> Result:
         scores = quality(vectors, self.arguments.similarity)
-        return Result(seconds, peak_mb, scores.analogy, scores.similarity)
+        return Result(*costs, scores.analogy, scores.similarity)
 
     def run(self, library: str, model: str, source: str, simd: str = "", **settings: int) -> Result:
         output = self.scratch / "vectors.npz"
         job = {"library": library, "model": model, "source": source, "workers": 2, **settings}
         job |= {"corpus": str(self.arguments.corpus), "output": str(output)}
-        job |= {"epochs": self.arguments.epochs}
+        job |= {"epochs": self.arguments.epochs, **self.arguments.settings}
         command = [sys.executable, __file__, "--child", json.dumps(job)]
-        seconds, peak_mb = json.loads(
-            run_child(command, {"WORDVANE_SIMD": simd} if simd else {}).output
-        )
+        costs = json.loads(run_child(command, {"WORDVANE_SIMD": simd} if simd else {}).output)
         with np.load(output) as saved:
-            return self.scored(
-                seconds, peak_mb, KeyedVectors.from_arrays(saved["keys"], saved["vectors"])
-            )
+            return self.scored(costs, KeyedVectors.from_arrays(saved["keys"], saved["vectors"]))
 
     def run_psgnscc(self) -> Result:
         output = self.scratch / "vectors.bin"
@@ -88,15 +87,18 @@ class Bench:
             {"OPENBLAS_NUM_THREADS": "1"},
         )
         vectors = KeyedVectors.load_word2vec_format(output, binary=True, unicode_errors="replace")
-        return self.scored(done.seconds, float("nan"), vectors)
+        return self.scored([done.seconds, nan, nan], vectors)
 
     def compare(self, model: str, source: str) -> None:
         def seeds(library: str, count: int, **settings: Any) -> list[Result]:
             return [self.run(library, model, source, seed=n + 1, **settings) for n in range(count)]
 
         arguments = self.arguments
-        theirs = seeds("gensim", arguments.gensim_seeds or arguments.seeds)
-        rows = {"gensim": theirs, "wordvane": seeds("wordvane", arguments.seeds)}
+        peer_runs = arguments.seeds if arguments.gensim_seeds is None else arguments.gensim_seeds
+        rows = {
+            "gensim": seeds("gensim", peer_runs),
+            "wordvane": seeds("wordvane", arguments.seeds),
+        }
         for simd in arguments.simd:
             rows[f"wordvane, {simd}"] = seeds("wordvane", 1, simd=simd)
         if source == "file":
@@ -107,24 +109,18 @@ class Bench:
             if arguments.psgnscc and model == "skip-gram":
                 rows["pSGNScc"] = [self.run_psgnscc()]
         for name, results in rows.items():
-            mean = Result(*np.mean([list(vars(result).values()) for result in results], axis=0))
-            speed = fmean(result.seconds for result in theirs) / mean.seconds
-            scores = (
-                ["", ""]
-                if model == "build_vocab"
-                else [f"{mean.analogy:.1f}", f"{mean.similarity:.3f}"]
-            )
-            peak = "" if np.isnan(mean.peak_mb) else f"{mean.peak_mb:.0f}"
-            print_row(
-                model,
-                source,
-                name,
-                len(results),
-                f"{mean.seconds:.2f}",
-                f"{speed:.1f}x",
-                peak,
-                *scores,
-            )
+            if results:
+                print_results(model, source, name, results, rows["gensim"])
+
+
+def print_results(model: str, source: str, name: str, results: list[Result], peer: list[Result]):
+    mean = Result(*np.mean([list(vars(result).values()) for result in results], axis=0))
+    speed = fmean([result.seconds for result in peer] or [nan]) / mean.seconds
+    serial = mean.serial_seconds if name.startswith("wordvane") else nan
+    costs = [f"{mean.seconds:.2f}", f"{speed:.1f}x", f"{serial:.2f}", f"{mean.peak_mb:.0f}"]
+    scores = [f"{mean.analogy:.1f}", f"{mean.similarity:.3f}"]
+    cells = [*costs, *(["", ""] if model == "build_vocab" else scores)]
+    print_row(model, source, name, len(results), *("" if "nan" in c else c for c in cells))
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -136,7 +132,8 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--seeds", type=int, default=1, help="runs to average")
-    parser.add_argument("--gensim-seeds", type=int, help="fewer runs for gensim, which is slow")
+    parser.add_argument("--gensim-seeds", type=int, help="fewer runs for gensim, or 0")
+    parser.add_argument("--settings", type=json.loads, default={}, help="other arguments, as JSON")
     parser.add_argument("--workers", nargs="+", type=int, default=[], help="besides 2")
     parser.add_argument("--simd", nargs="+", default=[], help="targets to force, besides the best")
     parser.add_argument(
@@ -149,9 +146,8 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> None:
     arguments = parse_arguments()
     print(describe_machine())
-    print_header(
-        "model", "from", "library", "runs", "seconds", "speed", "peak MB", "analogy", "similarity"
-    )
+    costs = "seconds", "speed", "serial seconds", "peak MB"
+    print_header("model", "from", "library", "runs", *costs, "analogy", "similarity")
     with tempfile.TemporaryDirectory() as scratch:
         for model in arguments.models:
             for source in arguments.sources:

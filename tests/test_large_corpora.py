@@ -88,9 +88,9 @@ def test_keys_keep_their_types_and_empty_sentences_count(tmp_path):
     assert list(corpus) == [sentences[0], sentences[2]] and len(corpus) == 3
     with pytest.raises(TypeError, match="holds no complex"):
         Corpus.encode([[1j]], tmp_path / "c.wvc")
-    assert len(Corpus(tmp_path / "c.wvc")) == 3
     with pytest.raises(EmptyCorpusError):
-        Word2Vec(Corpus.encode([], tmp_path / "c.wvc"))
+        Corpus.encode([], tmp_path / "c.wvc")
+    assert len(Corpus(tmp_path / "c.wvc")) == 3
 
 
 def test_text_is_never_replaced(text_file, tmp_path):

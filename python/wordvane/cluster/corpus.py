@@ -13,7 +13,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.cluster.crew import (
-    MAX_LANES,
     Client,
     Crew,
     Future,
@@ -28,7 +27,6 @@ from wordvane.corpus.vocabulary import Wanted, count_words
 from wordvane.corpus.word_counts import WordCounts
 from wordvane.formats.model_file import Record
 from wordvane.formats.pages import checksum_of
-from wordvane.training.method import RunState
 
 Shard = tuple[dict[str, Any], dict[str, NDArray[Any]]]  # a Record, in a form that Dask can weigh
 
@@ -59,12 +57,6 @@ class ClusterCorpus(ABC):
         self.token_count = sum(self.shard_sizes)
         self.sentence_count = sum(summary.sentences for summary in summaries)
         self.checksum = zlib.crc32(np.array(summaries, np.int64).data)
-
-    def shape_for(self, state: RunState) -> tuple[int, int]:
-        """A run's lanes, and the threads of each. A resumed run keeps those it began with."""
-        threads = live_workers(self.client).values()
-        lanes = state.totals.setdefault("lanes", min(len(threads), MAX_LANES))
-        return int(lanes), int(state.totals.setdefault("threads", min(threads)))
 
     @abstractmethod
     def count_words(self, wanted: Wanted, max_vocab_size: int | None) -> WordCounts: ...

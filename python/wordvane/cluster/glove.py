@@ -18,6 +18,7 @@ from wordvane.cluster import residents
 from wordvane.cluster.corpus import ClusterCorpus
 from wordvane.cluster.crew import Crew, Future
 from wordvane.cluster.glove_counts import Counting, Patch, Patches
+from wordvane.cluster.method import ClusterMethod
 from wordvane.cluster.pieces import Pieces
 from wordvane.corpus.cooccurrence import MIN_SHARD_TOKENS, Window
 from wordvane.training.glove import Fit, GloveMethod, Schedule
@@ -59,7 +60,7 @@ class Lane:
         return fit, self._get(_CONTEXTS), self._get(_WORDS) if is_last else None
 
 
-class ClusterGlove(GloveMethod):
+class ClusterGlove(ClusterMethod, GloveMethod):
     unit = "words"
 
     def __init__(
@@ -76,7 +77,6 @@ class ClusterGlove(GloveMethod):
         self._corpus, self._key_to_index, self._dim = corpus, key_to_index, dim
         self._window, self._whole = window, tiling
         self.work_per_epoch = corpus.token_count
-        self._crew: Crew | None = None
 
     def _load(self, weights: Weights) -> None:
         if self._crew is not None:  # a callback has had the weights, and may have changed them
@@ -93,12 +93,12 @@ class ClusterGlove(GloveMethod):
     def begin_epoch(self, state: RunState) -> None:
         self._borrow()
         if self._crew is None:
-            self._crew = crew = Crew(self._corpus.client, self._corpus.shape_for(state)[0])
+            crew, _ = self._hire(state)
             words, memory = self._whole.word_count, self._corpus.options.memory
             self._tiling = replace(self._whole, word_count=-(-words // crew.lanes))
             most = max(MIN_SHARD_TOKENS, memory // _BYTES_PER_PIECE_TOKEN)
             pieces = Pieces(self._corpus, self._key_to_index, crew, most, whole_sentences=True)
-            self._patches = Patches(
+            self._supply = Patches(
                 crew, pieces, Counting(words, self._window, memory), self._tiling
             )
 
@@ -141,7 +141,7 @@ class ClusterGlove(GloveMethod):
         return tuple(crew.gather([fits, contexts, words]))
 
     def _open_lanes(self, crew: Crew, epoch: int) -> None:
-        self._placed = self._patches.place()
+        self._placed = self._supply.place()
         words, contexts = [], []
         for lane in range(crew.lanes):
             arena = Arena(self._tiling.word_count, self._dim, self._tiling.blocks)
@@ -157,13 +157,3 @@ class ClusterGlove(GloveMethod):
         whole = self._borrow()
         locks = None if whole.locks is None else whole.locks[lane::lanes]
         return Weights(whole.vectors[:, lane::lanes], whole.scalars[:, lane::lanes], locks)
-
-    def cancel(self) -> None:
-        if self._crew is not None:
-            self._crew.cancel()
-
-    def close(self) -> None:
-        if self._crew is not None:
-            self._crew.close()
-        for name in ("_patches", "_placed"):
-            vars(self).pop(name, None)

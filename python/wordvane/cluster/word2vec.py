@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from wordvane.cluster import word2vec_lane
 from wordvane.cluster.corpus import ClusterCorpus
 from wordvane.cluster.crew import Crew, Future
+from wordvane.cluster.method import ClusterMethod
 from wordvane.cluster.pieces import Pieces
 from wordvane.cluster.timetable import Exchange, Timetable
 from wordvane.cluster.word2vec_lane import Brief, Lane, Stint
@@ -32,7 +33,7 @@ _SMALL_EXCHANGE = 1 << 22  # bytes over all lanes, which each merges sooner than
 _EXCHANGES_PER_FETCH = 3
 
 
-class ClusterWord2Vec(Word2VecMethod):
+class ClusterWord2Vec(ClusterMethod, Word2VecMethod):
     def __init__(
         self,
         corpus: ClusterCorpus,
@@ -45,7 +46,6 @@ class ClusterWord2Vec(Word2VecMethod):
         self._corpus = corpus
         self._rules = token_rules(own_rows(len(words.counts)), words.keep_chances)
         self._rates = _step_rates(words, objective)
-        self._crew: Crew | None = None
 
     def identity(self) -> dict[str, Any]:
         return super().identity() | {
@@ -58,13 +58,11 @@ class ClusterWord2Vec(Word2VecMethod):
         super().begin_epoch(state)
         self._current = self._weights()
         if self._crew is None:
-            lanes, threads = self._corpus.shape_for(state)
-            self._crew = Crew(self._corpus.client, lanes)
-            self._mergers = cycle(range(lanes))
-            self._timetable = Timetable(self.work_per_epoch, self.epochs, lanes, threads)
-            self._pieces = Pieces(
-                self._corpus, self._words.key_to_index, self._crew, PIECE_TOKENS, False
-            )
+            crew, threads = self._hire(state)
+            self._mergers = cycle(range(crew.lanes))
+            self._timetable = Timetable(self.work_per_epoch, self.epochs, crew.lanes, threads)
+            keys = self._words.key_to_index
+            self._supply = Pieces(self._corpus, keys, crew, PIECE_TOKENS, whole_sentences=False)
         elif self._schedule.has_callbacks:  # they may have changed the model
             self._crew.close()
 
@@ -100,7 +98,7 @@ class ClusterWord2Vec(Word2VecMethod):
         return draft, crew.gather(totals)
 
     def _open_lanes(self, crew: Crew) -> None:
-        self._placed = self._pieces.place()
+        self._placed = self._supply.place()
         plan = self._plan(self.work_per_epoch, self._timetable.threads)
         brief = crew.send(0, Brief(self._current, self._objective, plan, self._rules, self._rates))
         crew.open(Lane, [(brief,)] * crew.lanes)
@@ -127,7 +125,7 @@ class ClusterWord2Vec(Word2VecMethod):
     def _stints(
         self, lane: int, epoch: int, exchange: Exchange
     ) -> tuple[list[Future], list[Stint]]:
-        count, pieces, stints = self._pieces.per_lane, [], []
+        count, pieces, stints = self._supply.per_lane, [], []
         start, end = exchange.start * count, exchange.end * count
         for n in range(math.floor(start), math.ceil(end)):
             first, last = max(start, n), min(end, n + 1)
@@ -136,16 +134,6 @@ class ClusterWord2Vec(Word2VecMethod):
             pieces.append(self._placed[lane][n])
             stints.append(Stint(seed, alphas, first - n, last - n))
         return pieces, stints
-
-    def cancel(self) -> None:
-        if self._crew is not None:
-            self._crew.cancel()
-
-    def close(self) -> None:
-        if self._crew is not None:
-            self._crew.close()
-        for name in ("_pieces", "_placed"):
-            vars(self).pop(name, None)
 
 
 def _step_rates(words: Words, objective: Objective) -> dict[str, NDArray[np.float32]]:

@@ -14,6 +14,7 @@ from wordvane.cores import thread_count
 from wordvane.corpus import stored
 from wordvane.corpus.encoded import DEFAULT_MEMORY, ReadOptions
 from wordvane.corpus.encoding import EncodedFile, choose_corpus, encode
+from wordvane.corpus.vocabulary import require_tokens
 from wordvane.formats.atomic import atomic_write
 from wordvane.formats.pages import slices
 from wordvane.models.base import PathName
@@ -50,7 +51,9 @@ class Corpus(EncodedFile):
         )
         corpus = choose_corpus(source, None, parameters.encoding("encoding", encoding))
         with atomic_write(path) as stream:  # first, so that a bad path costs no reading
-            stored.write(stream, encode(corpus, options), options)
+            encoded = encode(corpus, options)
+            require_tokens(encoded.token_count)
+            stored.write(stream, encoded, options)
         return cls(path)
 
     @property

@@ -10,6 +10,7 @@ from wordvane import parameters
 from wordvane.corpus.cooccurrence import weighting_name
 from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.formats.model_file import Record
+from wordvane.formats.pipeline import map_blocks
 from wordvane.limits import MAX_WINDOW
 from wordvane.models.base import EmbeddingModel, trainable
 from wordvane.models.settings import Setting
@@ -90,11 +91,14 @@ class GloVeWeights(EmbeddingModel):
             return
         vectors = np.empty((2, total, self.vector_size), np.float32)
         vectors[:, :known, :size] = self._vectors[:, :known, : self.vector_size]
-        for rows in self._chunks(known):
+
+        def split_sums(rows: slice) -> None:
             sums = self.wv.vectors[rows]
             differences = self._random_rows(_DIFFERENCES, rows.start, len(sums))
             vectors[_WORD, rows] = (sums + differences) / 2
             vectors[_CONTEXT, rows] = (sums - differences) / 2
+
+        list(map_blocks(split_sums, self._chunks(known)))
         scalars = np.full((2, total, len(FRESH_SCALARS)), FRESH_SCALARS, np.float32)
         scalars[:, :known] = self._scalars
         self._vectors, self._scalars = vectors, scalars
