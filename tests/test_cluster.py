@@ -18,7 +18,7 @@ from scipy import sparse
 
 import wordvane
 from wordvane import ClusterError, DivergenceError, EmptyCorpusError, GloVe, Word2Vec, cli
-from wordvane.cluster import crew, glove_counts, residents, timetable, word2vec
+from wordvane.cluster import connection, crew, glove_counts, residents, timetable, word2vec
 from wordvane.cluster.corpus import read_on_cluster
 from wordvane.cluster.pieces import Pieces
 from wordvane.corpus.cooccurrence import Window
@@ -284,7 +284,7 @@ def test_bad_input_is_explained(client, shards, tmp_path, model, settings):
 
 
 def test_workers_that_cannot_serve_are_reported(shards, monkeypatch):
-    monkeypatch.setattr(crew, "_WAIT_FOR_WORKERS", 0.1)
+    monkeypatch.setattr(connection, "_WAIT_FOR_WORKERS", 0.1)
     with local_cluster(0, memory_limit="500MB") as client:
         with pytest.raises(ClusterError, match="dask worker"):
             Word2Vec(shards, client=client)
@@ -292,6 +292,8 @@ def test_workers_that_cannot_serve_are_reported(shards, monkeypatch):
         client.wait_for_workers(1, timeout=60)
         with pytest.raises(MemoryError, match="--memory-limit"):
             Word2Vec(shards, client=client, vector_size=65_000, min_count=1, epochs=1)
+    with pytest.raises(ClusterError, match="closed or lost"):
+        Word2Vec(shards, client=client)
 
 
 @pytest.mark.parametrize(("model", "settings"), MODELS)

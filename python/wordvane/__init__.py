@@ -1,7 +1,7 @@
 """Fast, repeatable word embeddings with gensim's API."""
 
 from wordvane import models, utils
-from wordvane.cluster.crew import ClusterError
+from wordvane.cluster.connection import ClusterError
 from wordvane.corpus.vocabulary import EmptyCorpusError
 from wordvane.formats.model_file import ModelFileError
 from wordvane.formats.vector_reader import VectorFileError

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from wordvane import __version__
 from wordvane.cli import corpora, demo, evaluate, files, queries, train
 from wordvane.cli.console import Parser, describe_error, say
-from wordvane.cluster.crew import ClusterError
+from wordvane.cluster.connection import ClusterError
 from wordvane.training.method import DivergenceError
 
 __all__ = ["main"]

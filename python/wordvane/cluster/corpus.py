@@ -12,14 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordvane.cluster.crew import (
-    Client,
-    Crew,
-    Future,
-    check_client,
-    gather,
-    live_workers,
-)
+from wordvane.cluster.connection import Client, Future, check_client, gather, live_workers
+from wordvane.cluster.crew import Crew
 from wordvane.corpus import stored, totals
 from wordvane.corpus.encoded import EncodedCorpus, ReadOptions, Tokens
 from wordvane.corpus.encoding import encode, is_plain_text

@@ -5,71 +5,30 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import CancelledError, wait
+from concurrent.futures import CancelledError
 from typing import Any, TypeVar
 
 from wordvane.cluster import residents
+from wordvane.cluster.connection import (
+    Client,
+    ClusterError,
+    Future,
+    gather,
+    live_workers,
+    threads_by_worker,
+)
 
 logger = logging.getLogger(__name__)
 
-Client = Any  # a dask.distributed.Client
-Future = Any  # one of its futures
 Result = TypeVar("Result")
 
 MAX_LANES = 64
-_POLL_SECONDS = 0.25
 _NOTICE_SECONDS = 1.0  # for the scheduler to learn of a death that a transfer has run into
-_WAIT_FOR_WORKERS = 60.0
 _MAX_ATTEMPTS = 5  # at one piece of work
-
-
-class ClusterError(RuntimeError):
-    """The cluster cannot go on with the run."""
 
 
 class _WorkerLost(Exception):
     pass
-
-
-def check_client(client: Client) -> None:
-    is_client = hasattr(client, "nthreads") and hasattr(client, "scatter")
-    if not is_client or client.asynchronous:
-        raise TypeError(
-            f"client must be a dask.distributed.Client that is not asynchronous, not {client!r}. "
-            'For an address, write client=Client("tcp://host:8786").'
-        )
-
-
-def live_workers(client: Client) -> dict[str, int]:
-    """Each worker's threads, by address. Waits for a while if there is none."""
-    deadline = time.monotonic() + _WAIT_FOR_WORKERS
-    while not (workers := client.nthreads()):
-        if time.monotonic() > deadline:
-            raise ClusterError(
-                f"The Dask cluster has had no worker for {_WAIT_FOR_WORKERS:.0f} s. Start some "
-                f"with: dask worker {client.scheduler.address}"
-            )
-        time.sleep(_POLL_SECONDS)
-    return dict(sorted(workers.items()))
-
-
-def gather(client: Client, futures: list[Any], check: Callable[[], object]) -> list[Any]:
-    """The values of futures, which may be in nested lists.
-
-    Dask would wait for ever for a worker that has gone, so `check` gets chances to raise.
-    """
-    import asyncio
-
-    async def fetch() -> list[Any]:
-        return list(await client.gather(futures, asynchronous=True))
-
-    values = asyncio.run_coroutine_threadsafe(fetch(), client.loop.asyncio_loop)
-    try:
-        while wait([values], _POLL_SECONDS).not_done:
-            check()
-        return values.result()
-    finally:
-        values.cancel()
 
 
 class Crew:
@@ -115,7 +74,7 @@ class Crew:
 
     def _lost_hosts(self, after_seconds: float = 0) -> set[str]:
         time.sleep(after_seconds)
-        return set(self.hosts).difference(self.client.nthreads())
+        return set(self.hosts).difference(threads_by_worker(self.client))
 
     def submit(self, lane: int, function: Callable[..., Any], *args: Any) -> Future:
         """Runs a function on the lane's worker. Futures among `args` become their values."""

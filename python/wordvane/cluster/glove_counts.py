@@ -14,7 +14,8 @@ import numpy as np
 from wordvane._native.cooccurrence import deal_columns
 from wordvane._native.tokens import ID_MASK
 from wordvane.cluster import residents
-from wordvane.cluster.crew import Crew, Future
+from wordvane.cluster.connection import Future
+from wordvane.cluster.crew import Crew
 from wordvane.cluster.pieces import Pieces
 from wordvane.corpus.cooccurrence import Band, Window, count_matrix
 from wordvane.corpus.encoded import KnownCorpus, ReadOptions, Tokens, own_rows

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from wordvane.cluster.connection import live_workers
 from wordvane.cluster.corpus import ClusterCorpus
-from wordvane.cluster.crew import MAX_LANES, Crew, live_workers
+from wordvane.cluster.crew import MAX_LANES, Crew
 from wordvane.training.method import Method, RunState
 
 

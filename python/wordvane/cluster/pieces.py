@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from wordvane._native.tokens import SENTENCE_START, has_neighbours
+from wordvane.cluster.connection import Future
 from wordvane.cluster.corpus import ClusterCorpus
-from wordvane.cluster.crew import Crew, Future
+from wordvane.cluster.crew import Crew
 from wordvane.corpus.encoded import Tokens, own_rows
 from wordvane.corpus.vocabulary import no_pairs, require_tokens
 

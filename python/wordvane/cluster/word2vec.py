@@ -15,8 +15,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane.cluster import word2vec_lane
+from wordvane.cluster.connection import Future
 from wordvane.cluster.corpus import ClusterCorpus
-from wordvane.cluster.crew import Crew, Future
+from wordvane.cluster.crew import Crew
 from wordvane.cluster.method import ClusterMethod
 from wordvane.cluster.pieces import Pieces
 from wordvane.cluster.timetable import Exchange, Timetable

@@ -8,8 +8,8 @@ from typing import Any, Self
 import numpy as np
 
 from wordvane import parameters
+from wordvane.cluster.connection import Client
 from wordvane.cluster.corpus import ClusterCorpus
-from wordvane.cluster.crew import Client
 from wordvane.cluster.glove import ClusterGlove
 from wordvane.cores import thread_count
 from wordvane.corpus.cooccurrence import Window

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import parameters
+from wordvane.cluster.connection import Client
 from wordvane.cluster.corpus import ClusterCorpus, LocalCorpus, read_on_cluster
-from wordvane.cluster.crew import Client
 from wordvane.cores import thread_count
 from wordvane.corpus.encoded import EncodedCorpus, KnownCorpus, ReadOptions
 from wordvane.corpus.encoding import choose_corpus, encode

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from wordvane import parameters
+from wordvane.cluster.connection import Client
 from wordvane.cluster.corpus import ClusterCorpus
-from wordvane.cluster.crew import Client
 from wordvane.cluster.word2vec import ClusterWord2Vec
 from wordvane.corpus.encoded import DEFAULT_MEMORY, EncodedCorpus
 from wordvane.corpus.encoding import choose_corpus

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wordvane.cluster.crew import Client
+from wordvane.cluster.connection import Client
 from wordvane.corpus.encoding import choose_corpus
 from wordvane.corpus.vocabulary import TrimRule, Wanted
 from wordvane.corpus.word_counts import WordCounts
