@@ -231,7 +231,7 @@ class Lane:
             if self.objective.tree_links is not None:
                 steps[tile] += self.cbow_tree(hidden[tile], targets, own, variety)
             if self.objective.negative and own.any():
-                crowding = 2 if variety < 0.72 else 1
+                crowding = 1 + 10 / max(self.objective.negative, 5) if variety < 0.72 else 1
                 *early, last = self.noise_steps(tile[0] // 4, targets, own, variety, 1, crowding)
                 steps[tile] += sum(self.step("outputs", hidden[tile], *cells) for cells in early)
                 waiting.append((tile, last))

@@ -99,14 +99,15 @@ static void cbow_against_tree(workspace *w, tile *t, const targets *centres) {
 }
 
 /* Where words repeat, the four hidden vectors are nearly one, and so is what shared noise tells
- * them. More noise rows make up for it. */
+ * them. More noise rows make up for it: three times as many, unless there are plenty already. */
 WV_INLINE void cbow_against_noise(workspace *w, tile *t, targets *centres, size_t first) {
     for (size_t i = 0; i < TILE_INPUTS; i++)
         t->own_outputs[i][0] = i < centres->count ? w->output_rows[first + i] : w->spare_row;
     memcpy(t->weights[0], centres->mass, sizeof(cell_row));
     memcpy(t->positives[0], centres->mass, sizeof(cell_row));
     t->own_count = t->output_count = 1;
-    add_noise(w, t, centres, is_repetitive(w) ? 2 : 1);
+    float crowding = 1 + 10 / (float)WV_MAX(w->model->negative, 5);
+    add_noise(w, t, centres, is_repetitive(w) ? crowding : 1);
 }
 
 static void train_cbow(workspace *w, size_t first) {
