@@ -1,6 +1,6 @@
 """GloVe from text to vectors, beside Stanford's four programs, with a check that the counts agree.
 
-python benchmarks/glove.py CORPUS [STANFORD_BUILD_FOLDER] [--similarity SET...] [--workers N]
+python benchmarks/glove.py CORPUS [STANFORD_BUILD_FOLDER] [--similarity SET...] [options]
 """
 
 import argparse
@@ -120,16 +120,20 @@ def main() -> None:
     parser.add_argument("stanford", type=Path, nargs="?", help="the folder with its programs")
     parser.add_argument("--similarity", type=Path, nargs="*", default=[], help="more sets")
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--epochs", type=int, default=15)
     arguments = parser.parse_args()
     corpus, workers = arguments.corpus, arguments.workers
+    settings = {"workers": workers, "epochs": arguments.epochs}
     print(f"{describe_machine()}; {workers} threads. Times include writing vectors.txt.")
     with tempfile.TemporaryDirectory() as name:
         folder, runs = Path(name), {}
         if arguments.stanford:
-            runs["Stanford"] = run_stanford(arguments.stanford.resolve(), corpus, folder, workers)
-        runs["wordvane"] = run_wordvane(corpus, folder / "held.txt", workers=workers)
+            runs["Stanford"] = run_stanford(
+                arguments.stanford.resolve(), corpus, folder, **settings
+            )
+        runs["wordvane"] = run_wordvane(corpus, folder / "held.txt", **settings)
         runs['wordvane, memory="256MB"'] = run_wordvane(
-            corpus, folder / "spilled.txt", workers=workers, memory="256MB"
+            corpus, folder / "spilled.txt", memory="256MB", **settings
         )
         print_runs(runs, arguments.similarity)
         if arguments.stanford:

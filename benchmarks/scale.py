@@ -36,10 +36,9 @@ def cases(corpus: Path, path: Path) -> Iterator[Case]:
     with path.open("wb") as file:
         file.writelines([text] * 10)
     yield "ten times, min_count=50", path, {"min_count": 50}
-    yield 'the same, memory="256MB"', path, {"min_count": 50, "memory": "256MB"}
     with path.open("wb") as file:
         file.writelines([text.replace(b"\n", b" ")] * 10)
-    yield "the same, as one line", path, {"min_count": 50, "memory": "256MB"}
+    yield 'the same as one line, memory="256MB"', path, {"min_count": 50, "memory": "256MB"}
     words = np.resize(np.array(text[:50_000_000].split(), object), 20_000_000)
     words[np.cumsum(np.resize([1, 2, 3], 10_000_000)) - 1] += b"\n"
     path.write_bytes(b" ".join(words))
