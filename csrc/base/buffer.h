@@ -4,6 +4,9 @@
 
 #include "base/compiler.h"
 
+/* calloc, asking for huge pages where the system has them: scattered reads then miss less. */
+void *wv_zeros(size_t size);
+
 typedef struct {
     void *allocation;
     size_t capacity;

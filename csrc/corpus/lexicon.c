@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/random.h"
 #include "corpus/tokens.h"
 
@@ -79,7 +80,7 @@ static bool resize_table(wv_lexicon *lexicon, unsigned slot_bits) {
     size_t *starts = realloc(lexicon->starts, (slot_count / 2 + 1) * sizeof *starts);
     if (!starts) return false;
     lexicon->starts = starts;
-    slot *slots = calloc(slot_count, sizeof *slots);
+    slot *slots = wv_zeros(slot_count * sizeof *slots);
     if (!slots) return false;
     free(lexicon->slots);
     lexicon->slots = slots;

@@ -1,8 +1,8 @@
 """Running work on a pool of threads while the caller's thread still hears Ctrl-C."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, wait
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from typing import TypeVar
 
 Task = TypeVar("Task")
@@ -15,6 +15,16 @@ def result_of(future: Future[Result]) -> Result:
     while wait([future], _POLL_SECONDS).not_done:
         pass
     return future.result()
+
+
+def map_on_threads(
+    work: Callable[[Task], Result], tasks: Sequence[Task], threads: int
+) -> list[Result]:
+    """For a few short tasks. One task, or one thread, needs no pool."""
+    if min(threads, len(tasks)) < 2:
+        return list(map(work, tasks))
+    with ThreadPoolExecutor(threads, "wordvane-map") as pool:
+        return list(pool.map(work, tasks))
 
 
 def map_in_order(

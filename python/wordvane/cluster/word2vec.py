@@ -8,7 +8,8 @@ import math
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, cycle
+from itertools import cycle
+from operator import getitem
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,7 @@ from wordvane.cluster.method import ClusterMethod
 from wordvane.cluster.pieces import Pieces
 from wordvane.cluster.timetable import Exchange, Timetable
 from wordvane.cluster.word2vec_lane import Brief, Lane, Stint
+from wordvane.cores import thread_count
 from wordvane.corpus.encoded import own_rows
 from wordvane.training import tree
 from wordvane.training.checkpoint import checksum
@@ -95,7 +97,8 @@ class ClusterWord2Vec(ClusterMethod, Word2VecMethod):
         draft = {name: rows.copy() for name, rows in self._current.matrices().items()}
         while waiting:  # while later exchanges run, and so that the workers can forget these
             batch = [waiting.popleft() for _ in range(min(_EXCHANGES_PER_FETCH, len(waiting)))]
-            word2vec_lane.apply(crew.gather(list(chain(*batch))), draft)
+            for news in crew.gather(batch):
+                word2vec_lane.apply(news, thread_count(self._schedule.workers), draft)
         return draft, crew.gather(totals)
 
     def _open_lanes(self, crew: Crew) -> None:
@@ -109,19 +112,14 @@ class ClusterWord2Vec(ClusterMethod, Word2VecMethod):
     ) -> list[list[Future]]:
         """The tasks of one exchange. Returns its `News`."""
         lanes, least_rate = range(crew.lanes), exchange.least_rate
-        changes = [
-            crew.call(lane, Lane.train, latest, *self._stints(lane, epoch, exchange), least_rate)
-            for lane in lanes
-        ]
+        work = [(latest, *self._stints(lane, epoch, exchange), least_rate) for lane in lanes]
         due = sum(int(np.count_nonzero(rates >= least_rate)) for rates in self._rates.values())
         size = due * self._current.inputs.shape[1] * crew.lanes
-        if size <= _SMALL_EXCHANGE:
-            return [changes]
-        parts, news = min(crew.lanes, -(-size // _SMALL_EXCHANGE)), []
-        for part in range(parts):
-            shares = [crew.submit(n, word2vec_lane.part_of, changes[n], part, parts) for n in lanes]
-            news.append([crew.submit(next(self._mergers), word2vec_lane.merge, shares)])
-        return news
+        if (parts := min(crew.lanes, -(-size // _SMALL_EXCHANGE))) < 2:
+            return [[crew.call(lane, Lane.train, *work[lane]) for lane in lanes]]
+        dealt = [crew.call(lane, Lane.train_in_parts, *work[lane], parts) for lane in lanes]
+        shares = ([crew.submit(n, getitem, dealt[n], part) for n in lanes] for part in range(parts))
+        return [[crew.submit(next(self._mergers), word2vec_lane.merge, each)] for each in shares]
 
     def _stints(
         self, lane: int, epoch: int, exchange: Exchange

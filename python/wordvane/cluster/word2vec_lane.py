@@ -12,6 +12,7 @@ from wordvane._native.word2vec import Trainer
 from wordvane.cluster import residents
 from wordvane.cluster.pieces import stretch
 from wordvane.corpus.encoded import Tokens
+from wordvane.threads import map_on_threads
 from wordvane.training.plan import Plan
 from wordvane.training.word2vec import EPOCH_TOTALS, Epoch, Matrix, Objective, Weights
 
@@ -51,24 +52,26 @@ class Lane:
         self._totals: dict[str, float] = dict.fromkeys(EPOCH_TOTALS, 0)
 
     def train(
-        self,
-        news: News,
-        pieces: list[Tokens],
-        stints: list[Stint],
-        least_rate: float,
+        self, news: News, pieces: list[Tokens], stints: list[Stint], least_rate: float
     ) -> Changes:
         """Takes in the last exchange, trains, and gives its changes to the rows that are due."""
-        apply(news, self._agreed, self._own)
+        return self.train_in_parts(news, pieces, stints, least_rate, parts=1)[0]
+
+    def train_in_parts(
+        self, news: News, pieces: list[Tokens], stints: list[Stint], least_rate: float, parts: int
+    ) -> list[Changes]:
+        """`train`, with the rows dealt into parts, as every lane deals them."""
+        apply(news, self._threads, self._agreed, self._own)
         for piece, stint in zip(pieces, stints, strict=True):
             tokens = stretch(piece, round(stint.start * len(piece)), round(stint.end * len(piece)))
             if len(tokens):
                 self._train_on(Epoch(tokens, self._brief.rules, stint.seed, stint.alphas))
-        return {
-            name: native.pack(
-                self._own[name], self._agreed[name], np.flatnonzero(rates >= least_rate)
-            )
-            for name, rates in self._brief.rates.items()
-        }
+        due = {name: np.flatnonzero(r >= least_rate) for name, r in self._brief.rates.items()}
+
+        def pack(part: int) -> Changes:
+            return {n: native.pack(self._own[n], self._agreed[n], due[n][part::parts]) for n in due}
+
+        return map_on_threads(pack, range(parts), self._threads)
 
     def _train_on(self, epoch: Epoch) -> None:
         """In jobs of equal size, so that all this worker's threads are busy to the end."""
@@ -79,15 +82,9 @@ class Lane:
         self._trainer.run(0, rounds, self._threads, self._totals)
 
     def end_round(self, news: News) -> dict[str, float]:
-        apply(news, self._agreed, self._own)
+        apply(news, self._threads, self._agreed, self._own)
         totals, self._totals = self._totals, dict.fromkeys(EPOCH_TOTALS, 0)
         return totals
-
-
-def part_of(changes: Changes, part: int, parts: int) -> Changes:
-    """Rows go by their numbers, so that every lane deals them alike."""
-    own = {name: rows % parts == part for name, (rows, _) in changes.items()}
-    return {name: (rows[own[name]], values[own[name]]) for name, (rows, values) in changes.items()}
 
 
 def merge(by_lane: list[Changes]) -> Changes:
@@ -97,7 +94,13 @@ def merge(by_lane: list[Changes]) -> Changes:
     return {name: native.merge([changes[name] for changes in by_lane]) for name in by_lane[0]}
 
 
-def apply(news: News, agreed: dict[str, Matrix], own: dict[str, Matrix] | None = None) -> None:
-    for changes in map(merge, news):
-        for name, (rows, values) in changes.items():
+def apply(
+    news: News, threads: int, agreed: dict[str, Matrix], own: dict[str, Matrix] | None = None
+) -> None:
+    """The parts of one exchange share no row."""
+
+    def apply_part(by_lane: list[Changes]) -> None:
+        for name, (rows, values) in merge(by_lane).items():
             native.apply(rows, values, agreed[name], None if own is None else own[name])
+
+    map_on_threads(apply_part, news, threads)

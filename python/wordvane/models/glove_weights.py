@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordvane import parameters
+from wordvane.cores import thread_count
 from wordvane.corpus.cooccurrence import weighting_name
 from wordvane.corpus.vocabulary import Vocabulary
 from wordvane.formats.model_file import Record
-from wordvane.formats.pipeline import map_blocks
 from wordvane.limits import MAX_WINDOW
 from wordvane.models.base import EmbeddingModel, trainable
 from wordvane.models.settings import Setting
+from wordvane.threads import map_on_threads
 from wordvane.training.glove_arena import FRESH_SCALARS, Floats, Weights
 
 _WORD, _CONTEXT = 0, 1
@@ -98,7 +99,7 @@ class GloVeWeights(EmbeddingModel):
             vectors[_WORD, rows] = (sums + differences) / 2
             vectors[_CONTEXT, rows] = (sums - differences) / 2
 
-        list(map_blocks(split_sums, self._chunks(known)))
+        map_on_threads(split_sums, list(self._chunks(known)), thread_count(self.workers))
         scalars = np.full((2, total, len(FRESH_SCALARS)), FRESH_SCALARS, np.float32)
         scalars[:, :known] = self._scalars
         self._vectors, self._scalars = vectors, scalars

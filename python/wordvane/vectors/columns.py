@@ -1,13 +1,13 @@
 """Making and growing the arrays that have one entry for each key."""
 
 import weakref
-from collections.abc import Callable, Hashable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
+from wordvane.threads import map_on_threads
 from wordvane.vectors.search import row_blocks, scan_threads
 
 _VALUES_PER_TASK = 1 << 20
@@ -37,18 +37,10 @@ class Headroom:
         return grown
 
 
-def _run_each(work: Callable[[Any], None], tasks: Sequence[Any], threads: int) -> None:
-    if threads > 1 and len(tasks) > 1:
-        with ThreadPoolExecutor(threads, "wordvane-rows") as pool:
-            list(pool.map(work, tasks))
-    else:
-        list(map(work, tasks))
-
-
 def _copy_rows(source: NDArray[Any], target: NDArray[Any]) -> None:
     """A matrix is copied on threads, which share the page faults."""
     blocks = list(row_blocks(source)) if source.ndim == 2 else [slice(None)]
-    _run_each(
+    map_on_threads(
         lambda rows: np.copyto(target[rows], source[rows]), blocks, scan_threads(source.nbytes)
     )
 
@@ -81,7 +73,7 @@ def uniform_rows(
             block -= 0.5
             block /= width / 2
 
-    _run_each(fill, range(0, len(values), _VALUES_PER_TASK), threads)
+    map_on_threads(fill, range(0, len(values), _VALUES_PER_TASK), threads)
     return values.reshape(count, width)
 
 
