@@ -2,6 +2,7 @@
 
 from functools import partial
 from typing import Any
+from unicodedata import category, normalize
 
 import gensim
 
@@ -22,7 +23,9 @@ def preprocess(data: Data, option: str) -> Contest:
 
 def raw_vocabulary(data: Data) -> Contest:
     path = data.folder / "raw.txt"
-    path.write_text("\n".join(data.lines("raw")), "utf-8")
+    lines = data.lines("raw")  # less those with combining marks, at which only gensim cuts words
+    unmarked = (line for line in lines if not any(category(c)[0] == "M" for c in set(line.lower())))
+    path.write_text(normalize("NFC", "\n".join(unmarked)), "utf-8")
 
     def build(library: Any) -> list[str]:
         model = library.models.Word2Vec(workers=2)

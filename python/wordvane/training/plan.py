@@ -30,27 +30,31 @@ def make_plan(run_tokens: int, words: int, workers: int, skip_gram: bool, rate: 
     lanes, job_size = _lanes_and_job_size(run_tokens, words, workers, skip_gram)
     # An absurd rate must still diverge, and be reported, rather than be quietly tamed.
     leeway = max(1.0, rate)
+    length = run_tokens / (_RUN_TOKENS_PER_REUSE * words)
     return Plan(
         lanes=lanes,
         job_size=job_size,
-        noise_weight=_noise_weight(skip_gram, rate),
-        noise_reuse=_noise_reuse(run_tokens, words),
+        noise_weight=_noise_weight(skip_gram, rate, length),
+        noise_reuse=_noise_reuse(length, words),
         step_limit=leeway * (0.6 if skip_gram else 0.18),
         tree_step_limit=leeway * 0.6,
     )
 
 
-def _noise_weight(skip_gram: bool, rate: float) -> float:
-    """By default, 8 noise rows a tile in skip-gram and 6 in CBOW. Fewer cost analogy accuracy."""
+def _noise_weight(skip_gram: bool, rate: float, length: float) -> float:
+    """By default, 8 noise rows a tile in skip-gram and 6 in CBOW. Fewer cost analogy accuracy.
+
+    A short run has too few tiles for their noise to average out, so skip-gram then takes more.
+    """
     if not skip_gram:
         return 5 / 6
-    return max(1.0, 3.75 * _USUAL_RATE / max(rate, _USUAL_RATE))
+    return max(1.0, min(3.75 * _USUAL_RATE / max(rate, _USUAL_RATE), 1 + 0.3 * length))
 
 
-def _noise_reuse(run_tokens: int, words: int) -> int:
+def _noise_reuse(length: float, words: int) -> int:
     """Reuse saves trips to memory, but a short run would then draw each word too seldom."""
     worth_it = 1 + words // 1000  # fresh rows are cheap while all are in cache
-    return max(1, min(run_tokens // (_RUN_TOKENS_PER_REUSE * words), worth_it, 16))
+    return max(1, min(int(length), worth_it, 16))
 
 
 def _lanes_and_job_size(
