@@ -60,11 +60,12 @@ class Killer:
 
 @contextmanager
 def cluster_of(workers: int) -> Iterator[Client]:
-    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    shape = {"n_workers": workers, "threads_per_worker": 1, "silence_logs": logging.CRITICAL}
     with (
-        LocalCluster(workers, threads_per_worker=1, silence_logs=logging.CRITICAL, **local) as made,
-        Client(made) as client,
+        LocalCluster(host="127.0.0.1", dashboard_address="127.0.0.1:0", **shape) as cluster,
+        Client(cluster) as client,
     ):
+        client.wait_for_workers(workers)
         client.run(lambda: import_module("wordvane") and None)
         yield client
 

@@ -53,17 +53,8 @@ class Patches:
                 del copies[host]
         if not self._copies or not all(self._copies.values()):
             self._count()
-        crew, (lower, upper), lanes = self._crew, self._windows, range(self._crew.lanes)
-        placed = [
-            [
-                [
-                    self._copy(name, crew.hosts[i])
-                    for name in (_Name(lower, i, j), _Name(upper, j, i))
-                ]
-                for j in lanes
-            ]
-            for i in lanes
-        ]
+        crew, lanes = self._crew, range(self._crew.lanes)
+        placed = [[self._both_triangles(i, j) for j in lanes] for i in lanes]
         for name, copies in self._copies.items():
             if len(copies) == 1:
                 hosts = crew.hosts[name.row_lane :] + crew.hosts
@@ -71,6 +62,11 @@ class Patches:
         crew.wait_for([copy for copies in self._copies.values() for copy in copies.values()])
         self._pieces.release()
         return placed
+
+    def _both_triangles(self, word_lane: int, context_lane: int) -> list[Future]:
+        lower, upper = self._windows
+        names = _Name(lower, word_lane, context_lane), _Name(upper, context_lane, word_lane)
+        return [self._copy(name, self._crew.hosts[word_lane]) for name in names]
 
     def _copy(self, name: _Name, host: str) -> Future:
         copies = self._copies[name]

@@ -21,7 +21,10 @@ _TOKENS_PER_THREAD = 4_000_000  # in an exchange, at the most: about a second's 
 _FIRST_SHARE = 0.02  # of the usual size
 _MAX_FIRST_TOKENS = 100_000  # for a lane
 _GROWTH = 0.085  # over the root of the lanes: an exchange's largest share of the tokens before it
-_STEPS_BEFORE_SENDING = (24, 400)  # over the lanes: a row's expected steps, at the run's two ends
+
+# A row is sent once it is expected to have taken this many steps.
+_FIRST_STEPS = 24  # over the lanes, at the start of a run
+_LAST_STEPS = 50  # at its end, when they are smaller
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,6 @@ class Timetable:
         for number, (start, end) in enumerate(pairwise(edges), 1):
             tokens = (end - edges[number - (number & -number)]) * self.epoch_tokens
             progress = ((epoch + start) / self.epochs) ** 2
-            steps = 0 if end == edges[-1] else np.interp(progress, (0, 1), _STEPS_BEFORE_SENDING)
-            exchanges.append(Exchange(start, end, float(steps / self.lanes / tokens)))
+            steps = np.interp(progress, (0, 1), (_FIRST_STEPS / self.lanes, _LAST_STEPS))
+            exchanges.append(Exchange(start, end, 0 if end == edges[-1] else float(steps / tokens)))
         return exchanges
