@@ -15,7 +15,7 @@ from wordvane.progress import progress_bar
 
 MIN_TABLE_MEMORY = 1 << 26  # a smaller table would be set aside so often that reading would crawl
 _MAX_READERS = 4  # threads; one reads the file and adopts their words, and cannot feed more
-_TABLE_OVERHEAD = 3  # a lexicon, its counts and its next doubling; then a copy for each reader
+_TABLE_OVERHEAD = 4  # a lexicon, its counts and its next doubling; then a copy for each reader
 _MEMORY_PER_READER = 1 << 26
 _BLOCK_BYTES = 1 << 23  # on their way through a reader
 _NO_LIMIT = 2**63 - 1

@@ -31,6 +31,9 @@ class CountStore:
         if self._file is not None:
             self._file.close()
 
+    def keep_nothing_in_memory(self) -> None:
+        self._room = 0
+
     def put(self, array: NDArray[Any]) -> Fetch:
         """Takes a contiguous array, and returns the way to get its slices back."""
         with self._lock:

@@ -192,9 +192,16 @@ class GloVe(GloVeWeights):
                 corpus, keys, window, tiling, size, self._lend_weights, schedule
             )
         known, options = self._trainable(corpus), self._read_options()
-        return lambda tiling, store, schedule: self._on_tiles(
-            Tiles.of_corpus(known, window, tiling, options, store), schedule
-        )
+
+        def here(tiling: Tiling, store: CountStore, schedule: Schedule) -> GloveMethod:
+            index = options
+            if known.tokens.nbytes > options.memory:
+                # Each shard costs a pass over the counts, so the index takes the others' shares.
+                index = replace(options, memory=self.memory * 3 // 4)
+                store.keep_nothing_in_memory()
+            return self._on_tiles(Tiles.of_corpus(known, window, tiling, index, store), schedule)
+
+        return here
 
     def _on_matrix(self, matrix: Any) -> MethodMaker:
         return lambda tiling, store, schedule: self._on_tiles(
