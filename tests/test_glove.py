@@ -6,6 +6,7 @@ import pickle
 import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from wordvane import (
     cooccurrence,
 )
 from wordvane.corpus import cooccurrence as counting
+from wordvane.corpus import count_store
 from wordvane.models.callbacks import CallbackAny2Vec
 from wordvane.training import glove_tiles
 from wordvane.training.checkpoint import Checkpoint
@@ -323,9 +325,13 @@ def test_a_full_disk_is_a_clear_error(sentences, spilled, monkeypatch, shard_tok
     class FullDisk(io.BytesIO):
         write = raising(OSError(errno.ENOSPC, "No space left on device"))
 
+    def full(**options):
+        spilled.append(FullDisk())
+        return spilled[-1]
+
     monkeypatch.setattr(counting, "MIN_SHARD_TOKENS", shard_tokens)
     monkeypatch.setattr(
-        tempfile, "TemporaryFile", lambda **k: spilled.append(FullDisk()) or spilled[-1]
+        count_store, "tempfile", SimpleNamespace(TemporaryFile=full, gettempdir=tempfile.gettempdir)
     )
     with pytest.raises(OSError, match=r"co-occurrence.*No space left.*TMPDIR") as caught:
         GloVe(sentences, memory="300KB", **SMALL)
