@@ -94,9 +94,10 @@ class ClusterGlove(ClusterMethod, GloveMethod):
     def begin_epoch(self, state: RunState) -> None:
         self._borrow()
         if self._crew is None:
-            crew, _ = self._hire(state)
+            crew, threads = self._hire(state)
             words, memory = self._whole.word_count, self._corpus.options.memory
-            self._tiling = replace(self._whole, word_count=-(-words // crew.lanes))
+            share = -(-words // crew.lanes)
+            self._tiling = replace(self._whole, word_count=share, fewest_blocks=threads)
             most = max(MIN_SHARD_TOKENS, memory // _BYTES_PER_PIECE_TOKEN)
             pieces = Pieces(self._corpus, self._key_to_index, crew, most, whole_sentences=True)
             self._supply = Patches(

@@ -21,7 +21,7 @@ from wordvane.threads import map_in_order
 Strip = tuple[NDArray[np.uint32], NDArray[np.int64]]
 
 _WORDS_PER_BLOCK = 8192
-_BLOCK_BITS = (3, 6)  # a block for each thread; but more blocks leave an owner fewer partners
+_MOST_BLOCK_BITS = 6
 STEP_QUADS = 1 << 19  # read from a triangle at a time: 26 MB
 
 
@@ -32,11 +32,12 @@ class Tiling:
     word_count: int
     x_max: float
     exponent: float
+    fewest_blocks: int = 8  # one for each thread; but more leave an owner fewer partners
 
     @property
     def block_bits(self) -> int:
-        fewest, most = _BLOCK_BITS
-        return min(max((self.word_count // _WORDS_PER_BLOCK).bit_length(), fewest), most)
+        wanted = max(self.word_count // _WORDS_PER_BLOCK, self.fewest_blocks - 1)
+        return min(wanted.bit_length(), _MOST_BLOCK_BITS)
 
     @property
     def blocks(self) -> int:
