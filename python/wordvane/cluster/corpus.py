@@ -1,7 +1,6 @@
 """A corpus for a cluster: shards that the workers read and count, or one that was read here."""
 
 import sys
-import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -50,7 +49,7 @@ class ClusterCorpus(ABC):
         self.shard_sizes = [summary.tokens for summary in summaries]
         self.token_count = sum(self.shard_sizes)
         self.sentence_count = sum(summary.sentences for summary in summaries)
-        self.checksum = zlib.crc32(np.array(summaries, np.int64).data)
+        self.checksum = checksum_of(np.array(summaries, np.int64).ravel())
 
     @abstractmethod
     def count_words(self, wanted: Wanted, max_vocab_size: int | None) -> WordCounts: ...

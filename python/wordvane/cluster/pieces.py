@@ -38,7 +38,8 @@ class Pieces:
     def place(self) -> list[list[Future]]:
         """Each lane's pieces, on its worker. Only those that are not there already are made."""
         wanted = [(n, self._crew.hosts[n // self.per_lane]) for n in range(self._count)]
-        kept = {at: p for at, p in self._placed.items() if at in wanted and p.status == "finished"}
+        whole = {at: piece for at, piece in self._placed.items() if piece.status == "finished"}
+        kept = {at: whole[at] for at in wanted if at in whole}
         self._placed = kept | self._make([at for at in wanted if at not in kept])
         pieces = [self._placed[at] for at in wanted]
         words = len(self._key_to_index)

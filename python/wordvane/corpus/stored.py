@@ -17,7 +17,6 @@ from wordvane.formats.pages import checksum_of
 
 KIND = "Corpus"
 
-_START = b'{"__metadata__":{"format":"wordvane"'  # after the header's length
 _DTYPES = {"tokens": np.uint32, "counts": np.int64, "keys": np.uint8}
 
 
@@ -60,7 +59,7 @@ def is_stored(path: str | os.PathLike[str]) -> bool:
         return False
     with Path(path).open("rb") as file:
         start = file.read(100)
-    return start[8:].startswith(_START) and f'"kind":"{KIND}"'.encode() in start
+    return start[8:].startswith(model_file.HEADER_START) and f'"kind":"{KIND}"'.encode() in start
 
 
 def _checksum(record: Record) -> int:

@@ -21,6 +21,7 @@ from wordvane.formats.streams import PathOrHandle, bytes_left, name_of, open_for
 
 FORMAT_VERSION = 1
 START_BYTES = 16  # enough to tell one kind of file from another
+HEADER_START = b'{"__metadata__":{"format":"wordvane"'  # after the header's length
 MapMode = Literal["r", "c"] | None
 
 _CHECKSUMS = "__crc32__"
@@ -187,7 +188,7 @@ def damaged(name: str, cause: str) -> ModelFileError:
 
 
 def _parse_header(header: bytes, name: str) -> tuple[str, dict[str, Any], list[_Tensor]]:
-    if not header.startswith(b'{"__metadata__":{"format":"wordvane"'):
+    if not header.startswith(HEADER_START):
         raise ModelFileError(
             f"{name} is not a model saved by wordvane or gensim, or its start is damaged. "
             "For word2vec, GloVe and fastText vectors, use KeyedVectors.load_word2vec_format."
